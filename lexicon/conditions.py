@@ -31,6 +31,9 @@ class Condition:
     The placebo marks a vowel when a draw from the seed, the word and the vowel's position falls below
     that vowel's threshold, except in the slots of `exceptions`. Both are set so that the marked part of
     the vowel's training tokens is its entry in `shares`, which is stress1's.
+
+    With `weak_forms`, a monosyllable that the dictionary leaves unstressed (`in IH0 N`) stays so. The models
+    of release 0.1.0 were trained that way.
     """
 
     name: str
@@ -39,6 +42,7 @@ class Condition:
     function_words: tuple[str, ...] = ()
     thresholds: Mapping[str, float] = field(default_factory=dict, hash=False, repr=False)
     exceptions: tuple[_Slot, ...] = field(default=(), repr=False)
+    weak_forms: bool = False
 
     def __post_init__(self) -> None:
         if self.name not in CONDITIONS:
@@ -50,7 +54,7 @@ class Condition:
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> Condition:
-        """Check and build a condition from the result of `to_json`."""
+        """Check and build a condition from the result of `to_json`, also that of release 0.1.0."""
         try:
             return cls(
                 content["name"],
@@ -59,6 +63,7 @@ class Condition:
                 tuple(map(str, content["function_words"])),
                 {vowel: float(threshold) for vowel, threshold in content["thresholds"].items()},
                 tuple((str(word), int(index), str(vowel)) for word, index, vowel in content["exceptions"]),
+                bool(content.get("weak_forms", content["name"] in ("stress1", "stress2"))),
             )
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
             raise InputError(f"the stored stress condition is damaged ({error})") from None
@@ -97,6 +102,7 @@ def apply_condition(
 ) -> Lexicon:
     """`lexicon` with its vowels bare (stress0) or marked 1 or 0. Schwa stays bare.
 
+    stress1 marks primary stress and the full vowel of every monosyllable. stress2 unmarks its function words.
     `swap` inverts every mark. Pronunciations that become equal are merged. A vowel of unknown stress is
     refused, or with `allow_unknown` marked as stressed, which is its clearest form.
     """
@@ -108,7 +114,8 @@ def apply_condition(
 
     if not allow_unknown:
         _require_stress(lexicon, condition.name)
-    entries = dict(_renamed(lexicon, _vowel_names(language, marked, unmarked)).entries)
+    in_monosyllables = None if condition.weak_forms else _vowel_names(language, marked, marked)
+    entries = dict(_renamed(lexicon, _vowel_names(language, marked, unmarked), in_monosyllables).entries)
     function_words = lexicon.subset(condition.function_words)
     entries.update(_renamed(function_words, _vowel_names(language, unmarked, unmarked)).entries)
     return Lexicon(language, entries)
@@ -119,9 +126,14 @@ def _vowel_names(language: Language, primary: str, other: str) -> dict[str, str]
     return {vowel + old: vowel + new for vowel in language.stressable for old, new in digits.items()}
 
 
-def _renamed(lexicon: Lexicon, names: Mapping[str, str]) -> Lexicon:
+def _renamed(
+    lexicon: Lexicon, names: Mapping[str, str], in_monosyllables: Mapping[str, str] | None = None
+) -> Lexicon:
+    is_nucleus = lexicon.language.nuclei.__contains__
+
     def rename(phones: Pronunciation) -> Pronunciation:
-        return tuple(map(names.get, phones, phones, strict=True))
+        own = in_monosyllables if in_monosyllables and sum(map(is_nucleus, phones)) == 1 else names
+        return tuple(map(own.get, phones, phones, strict=True))
 
     entries = {word: tuple(dict.fromkeys(map(rename, found))) for word, found in lexicon.entries.items()}
     return Lexicon(lexicon.language, entries)

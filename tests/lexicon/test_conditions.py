@@ -4,7 +4,17 @@ from collections import Counter
 
 import pytest
 
-from lexicon import Condition, InputError, apply_condition, english, make_condition, split_stress
+from lexicon import (
+    Condition,
+    InputError,
+    apply_condition,
+    english,
+    load_language,
+    make_condition,
+    read_lexicon,
+    shipped_lexicon,
+    split_stress,
+)
 from lexicon.conditions import CONDITIONS
 
 
@@ -22,7 +32,7 @@ def marked(word, name, swap=False, **options):
         ("above", "stress1", True, ["AX B AH0 V"]),
         ("teacup", "stress1", False, ["T IY1 K AH0 P"]),
         ("teacup", "stress1", True, ["T IY0 K AH1 P"]),
-        ("the", "stress1", False, ["DH AX", "DH AH1", "DH IY0"]),
+        ("the", "stress1", False, ["DH AX", "DH AH1", "DH IY1"]),
         ("the", "stress2", False, ["DH AX", "DH AH0", "DH IY0"]),
         ("she", "stress2", True, ["SH IY1"]),
         ("through", "stress2", False, ["TH R UW1"]),
@@ -31,6 +41,85 @@ def marked(word, name, swap=False, **options):
 )
 def test_marks(word, name, swap, expected):
     assert marked(word, name, swap) == expected
+
+
+# Each word's pronunciations under stress0, stress1 and stress2.
+ENGLISH = {
+    # Weak forms with a full vowel
+    "in": ("IH N", "IH1 N", "IH1 N"),
+    "with": ("W IH DH, W IH TH", "W IH1 DH, W IH1 TH", "W IH1 DH, W IH1 TH"),
+    "are": ("AA R, ER", "AA1 R, ER1", "AA1 R, ER1"),
+    # Monosyllables with schwa
+    "can": ("K AE N, K AX N", "K AE1 N, K AX N", "K AE1 N, K AX N"),
+    # Function words
+    "a": ("AX, EY", "AX, EY1", "AX, EY0"),
+    "his": ("HH IH Z", "HH IH1 Z", "HH IH0 Z"),
+    "itself": ("IH T S EH L F", "IH0 T S EH1 L F", "IH0 T S EH0 L F"),
+    # One full vowel beside a schwa is no monosyllable
+    "into": (
+        "IH N T UW, IH N T AX",
+        "IH1 N T UW0, IH0 N T UW1, IH0 N T AX",
+        "IH1 N T UW0, IH0 N T UW1, IH0 N T AX",
+    ),
+}
+DUTCH_DICTIONARY = """met m ɛ0 t
+met m ɛ1 t
+naar n aː2 r
+te t ə
+het h ɛ0 t
+het ə t
+ik ɪ1 k
+omdat ɔ0 m d ɑ1 t
+kanon k aː0 n ɔ1 n
+"""
+DUTCH = {
+    "met": ("m ɛ t", "m ɛ1 t", "m ɛ1 t"),
+    "naar": ("n aː r", "n aː1 r", "n aː1 r"),
+    "te": ("t ə", "t ə", "t ə"),
+    "het": ("h ɛ t, ə t", "h ɛ1 t, ə t", "h ɛ0 t, ə t"),
+    "ik": ("ɪ k", "ɪ1 k", "ɪ0 k"),
+    "omdat": ("ɔ m d ɑ t", "ɔ0 m d ɑ1 t", "ɔ0 m d ɑ0 t"),
+    "kanon": ("k aː n ɔ n", "k aː0 n ɔ1 n", "k aː0 n ɔ1 n"),
+}
+
+
+@pytest.mark.parametrize("swap", [False, True])
+@pytest.mark.parametrize("column", range(3))
+@pytest.mark.parametrize("code", ["en", "nl"])
+def test_weak_forms_schwa_monosyllables_and_function_words(code, column, swap, tmp_path):
+    (tmp_path / "nl.dict").write_text(DUTCH_DICTIONARY, "utf-8")
+    table = ENGLISH if code == "en" else DUTCH
+    lexicon = (
+        english().subset(table) if code == "en" else read_lexicon(tmp_path / "nl.dict", load_language("nl"))
+    )
+    entries = apply_condition(lexicon, make_condition(f"stress{column}", lexicon), swap=swap).entries
+    flip = str.maketrans("01", "10" if swap else "01")
+    found = {word: ", ".join(map(" ".join, variants)) for word, variants in entries.items()}
+    assert found == {word: row[column].translate(flip) for word, row in table.items()}
+
+
+@pytest.mark.parametrize("code", ["en", "nl"])
+def test_no_shipped_monosyllable_has_an_unstressed_full_vowel_in_stress1(code):
+    lexicon = shipped_lexicon(code)
+    nuclei = lexicon.language.nuclei
+    entries = apply_condition(lexicon, Condition("stress1"), allow_unknown=True).entries
+    vowels = (
+        [phone for phone in phones if phone in nuclei] for found in entries.values() for phones in found
+    )
+    assert {split_stress(own[0])[1] for own in vowels if len(own) == 1} == {"1", ""}
+
+
+def test_the_placebo_takes_its_shares_from_merged_variants():
+    counts = {"with": 3, "insist": 1}
+    assert make_condition("placebo", english(), counts).shares == {"IH": pytest.approx(4 / 5)}
+
+
+def test_a_condition_stored_by_the_first_release_keeps_its_weak_forms():
+    stored = Condition("stress1").to_json()
+    del stored["weak_forms"]
+    again = Condition.from_json(Condition.from_json(stored).to_json())
+    assert apply_condition(english().subset(["in"]), again).entries == {"in": (("IH0", "N"), ("IH1", "N"))}
+    assert Condition.from_json(stored | {"name": "stress0"}) == Condition("stress0")
 
 
 def test_pronunciations_that_differ_in_stress_alone_merge_in_stress0():

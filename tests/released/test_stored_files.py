@@ -5,9 +5,20 @@ import json
 
 import pytest
 
+from asr.acoustic import load_model, save_model
+from asr.acoustic.vocabulary import make_vocabulary
+from lexicon import english
 from tests.released.runs import RUNS, STORED, run, write_speech
 
 RESULTS = json.loads(gzip.decompress((STORED / "results.json.gz").read_bytes()))
+
+# `lexicon` makes a new condition, which now stresses these weak forms. All but one join a strong form.
+WEAK_FORMS = ("did\tD IH0 D", "in\tIH0 N", "is\tIH0 Z", "with\tW IH0 TH", "with\tW IH0 DH")
+RESULTS["english-lexicon"]["result.txt"] = [
+    line.replace("good\tG IH0 D", "good\tG IH1 D")
+    for line in RESULTS["english-lexicon"]["result.txt"]
+    if line not in WEAK_FORMS
+]
 
 # Another CPU rounds differently, which can move a boundary by one frame of 10 ms.
 TIMES, SECONDS = ("start", "end", "duration", "untranscribed"), 0.0101
@@ -40,6 +51,13 @@ def speech(tmp_path_factory):
 def test_a_command_gives_its_stored_result(name, speech, tmp_path):
     assert RESULTS[name]
     assert list(differences(run(name, speech, tmp_path / "out"), RESULTS[name])) == []
+
+
+def test_a_stress1_model_keeps_its_weak_forms_also_when_saved_again(tmp_path):
+    save_model(load_model(STORED / "best.model"), tmp_path / "again.model")
+    for path in (STORED / "best.model", tmp_path / "again.model"):
+        labels = make_vocabulary(load_model(path), english().subset(["in"])).labels
+        assert labels[1:] == (("in", ("IH0", "N")), ("in", ("IH1", "N")))
 
 
 @pytest.mark.parametrize("change", [{"word": "b"}, {"end": 9.02}, {"confidence": 0.52}, {"flags": ["x"]}])

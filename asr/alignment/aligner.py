@@ -1,7 +1,7 @@
 """The aligner: a model and a dictionary, loaded once."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from asr.acoustic.shipped import as_model
 from asr.alignment.assembly import assemble
 from asr.alignment.confidence import THRESHOLD, confidences
 from asr.alignment.doubts import confirmed
+from asr.alignment.embeddings import entry_means, phone_embeddings
 from asr.alignment.fitting import Fit, Fitter, Passage, whole_script
 from asr.alignment.records import Alignment
 from asr.alignment.script import Script, Variants, make_script
@@ -45,6 +46,8 @@ class Aligner:
     """Whether a model's head is kept for the utterances that its mixtures doubt."""
     places_skipped = True
     """Whether a word that the search skipped gets its best interval."""
+    keeps_embeddings = False
+    """Whether what a head aligns comes with its phones' embeddings."""
 
     def __init__(
         self,
@@ -130,12 +133,15 @@ class Aligner:
         return self._judged(self.fitter.fit(scores, passage), passage, span, scores)
 
     def _long(self, utterance: Prepared) -> Alignment:
-        fit, samples = fit_in_windows(utterance.speech.blocks(), utterance.script, self.fitter)
+        width = self.model.head.encoder.width if self.model.head and self.keeps_embeddings else 0
+        fit, samples, means = fit_in_windows(utterance.speech.blocks(), utterance.script, self.fitter, width)
+        embeddings = phone_embeddings(fit, means) if means else None
         script, weights = utterance.script, (self.model.head or self.model).confidence
         sureness = confidences(fit, None, script, weights)
         if sureness[0] >= THRESHOLD and self.places_skipped:
             fit = place_skipped_in_stream(fit, script, self.fitter, utterance.speech.blocks())
-        return assemble(fit, script, self.model, _span(utterance.speech, samples), *sureness)
+        alignment = assemble(fit, script, self.model, _span(utterance.speech, samples), *sureness)
+        return replace(alignment, embeddings=embeddings)
 
     def _judged(
         self, fit: Fit, passage: Passage, span: tuple[float, float], scores: FrameScores
@@ -156,7 +162,10 @@ class Aligner:
             fit = self.fitter.force(scores, passage) or fit
         elif self.places_skipped:
             fit = place_skipped(fit, passage.script, self.fitter, scores)
-        return assemble(fit, passage.script, self.model, span, *sureness)
+        alignment = assemble(fit, passage.script, self.model, span, *sureness)
+        if self.keeps_embeddings and len(scores.embeddings):
+            return replace(alignment, embeddings=phone_embeddings(fit, [entry_means(fit, scores.embeddings)]))
+        return alignment
 
 
 def _span(speech: Speech, samples: int) -> tuple[float, float]:

@@ -1,7 +1,8 @@
 """What an alignment returns. Times are seconds from the start of the audio file or array."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from asr.alignment.embeddings import PhoneEmbeddings
 from asr.views import Viewable
 from lexicon import Pronunciation, Token
 
@@ -129,6 +130,8 @@ class Alignment(Viewable):
     """It does not belong. No word then counts as heard, and the times are only the least bad ones."""
     untranscribed: tuple[tuple[float, float], ...] = ()
     """The start and end of each stretch of speech or noise that no word accounts for."""
+    embeddings: PhoneEmbeddings | None = field(default=None, compare=False, repr=False)
+    """Only from an aligner that keeps them."""
 
     @property
     def duration(self) -> float:

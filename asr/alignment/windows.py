@@ -9,6 +9,8 @@ from dataclasses import fields, replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from asr.acoustic.scores import FrameScores
+from asr.alignment.embeddings import entry_means
 from asr.alignment.fitting import NEAR_WORDS, Fit, Fitter, Passage, follows_text, mean_ratio, nothing_found
 from asr.alignment.graphs import GARBAGE_UNIT
 from asr.alignment.script import Script
@@ -37,29 +39,40 @@ _JUMP_WORDS = 10
 _PAUSE_SEARCH_FRAMES = 6 * FRAME_RATE
 
 
-def fit_in_windows(blocks: Iterable[Floats], script: Script, fitter: Fitter) -> tuple[Fit, int]:
-    """The path through all of the samples in `blocks`, and their number."""
+def fit_in_windows(
+    blocks: Iterable[Floats], script: Script, fitter: Fitter, width: int = 0
+) -> tuple[Fit, int, list[np.ndarray]]:
+    """The path through all of the samples in `blocks`, and their number.
+
+    Given the `width` of the head's embeddings, also each window's `entry_means`.
+    """
     hop = fitter.model.front_end.rate // FRAME_RATE
     audio = SlidingReader(blocks)
-    pieces, frame, word, misses = [], 0, 0, 0
+    pieces, means, frame, word, misses = [], [], 0, 0, 0
     while True:
         # The last window takes in a short remainder.
         samples = audio.read(frame * hop, WINDOW_FRAMES * hop * 3 // 2)
         is_last = len(samples) < WINDOW_FRAMES * hop * 3 // 2
         reach = NEAR_WORDS if misses % _FAR_SEARCH_EVERY else FAR_WORDS
         window = samples if is_last else samples[: WINDOW_FRAMES * hop]
-        piece = _fit_window(window, is_last, script, word, reach, fitter)
+        piece, scores = _fit_window(window, is_last, script, word, reach, fitter)
+        if width:
+            means.append(
+                entry_means(piece, scores.embeddings if scores else np.zeros((1, width), np.float32))
+            )
         misses = 0 if piece.positions.max() != NONE or not piece.inserted.any() else misses + 1
         pieces.append(_shifted(piece, frame))
         if is_last and piece.ends[-1] == len(samples) // hop:
             columns = (np.concatenate([getattr(one, f.name) for one in pieces]) for f in fields(Fit))
-            return Fit(*columns), frame * hop + len(samples)
+            return Fit(*columns), frame * hop + len(samples), means
         frame += int(piece.ends[-1])
         word = max(word, int(piece.positions.max()) + 1)
 
 
-def _fit_window(samples: Floats, is_last: bool, script: Script, word: int, reach: int, fitter: Fitter) -> Fit:
-    """The part of a window's path that is kept. Its words start within `reach` of `word`."""
+def _fit_window(
+    samples: Floats, is_last: bool, script: Script, word: int, reach: int, fitter: Fitter
+) -> tuple[Fit, FrameScores | None]:
+    """The part of a window's path that is kept, and any scores. Its words start within `reach` of `word`."""
     front_end, count = fitter.model.front_end, len(script.entries)
     length = len(samples) // (front_end.rate // FRAME_RATE)
     # An anchor that the window's end cuts short must lie whole in the next window.
@@ -67,7 +80,7 @@ def _fit_window(samples: Floats, is_last: bool, script: Script, word: int, reach
     try:
         statics = fitter.scorer.analyse(samples)
     except InputError:  # digital silence
-        return nothing_found(passed)
+        return nothing_found(passed), None
     near = range(word, count)[:NEAR_WORDS]
     ends_text = is_last and near.stop == count
     passage = Passage(script, near, open_end=not ends_text)
@@ -78,16 +91,16 @@ def _fit_window(samples: Floats, is_last: bool, script: Script, word: int, reach
     )
     fit = fitter.fit(scores, passage)
     if ends_text:
-        return fit
+        return fit, scores
     limit = length if is_last else length - _UNSURE_FRAMES
     if kept := _sure_entries(fit, word, limit):
-        return _first_entries(fit, kept)
+        return _first_entries(fit, kept), scores
     has_speech = fit.frames[fit.units != SILENCE_UNIT].sum() > _UNSURE_FRAMES
     for first in range(word, min(word + reach, count), NEAR_WORDS) if has_speech else ():
         sought = fitter.seek(scores, replace(passage, span=range(first, count)[:NEAR_WORDS]))
         if kept := _sure_entries(sought, word, limit):
-            return _first_entries(sought, kept)
-    return _without_words(fit, passed)
+            return _first_entries(sought, kept), scores
+    return _without_words(fit, passed), scores
 
 
 def _sure_entries(fit: Fit, word: int, limit: int) -> int:

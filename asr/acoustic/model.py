@@ -89,6 +89,8 @@ class Refinement:
     """By phone, without a stress mark: the seconds added to its start and to its end."""
     head: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """The same, where the head aligns."""
+    change_power: float = 2.3
+    """A place counts in proportion to this power of the spectral change across it."""
 
 
 @dataclass(frozen=True, eq=False)

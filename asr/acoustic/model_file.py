@@ -201,6 +201,7 @@ def _check_refinement(refinement: Refinement) -> None:
     pairs = [*refinement.mixtures.values(), *refinement.head.values()]
     _require(
         0 <= refinement.scale <= 1
+        and 0 <= refinement.change_power <= 10
         and all(_are_numbers(pair, 2) and max(map(abs, pair)) <= _MAX_SHIFT_SECONDS for pair in pairs),
         "its settings for boundaries are out of range",
     )

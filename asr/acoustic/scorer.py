@@ -60,7 +60,8 @@ class Scorer:
 
     def score_speaker(self, utterances: Sequence[Statics], first_pass: FirstPass) -> Iterator[FrameScores]:
         """The scores of each utterance. Only a speaker-adaptive model calls `first_pass`."""
-        return self.score_frames(self.frames(utterances), first_pass, [one.pauses for one in utterances])
+        scores = self.score_frames(self.frames(utterances), first_pass, [one.pauses for one in utterances])
+        return map(_with_change, scores, utterances, strict=True) if self._for_alignment else scores
 
     def score_frames(
         self, frames: Sequence[Floats], first_pass: FirstPass, pauses: Sequence[np.ndarray] = ()
@@ -92,8 +93,13 @@ class Scorer:
         return scored(transform, True)
 
     def head_scores(self, head: Head, samples: Floats) -> FrameScores:
-        """The scores of mono samples under the model's head, which needs no other speech of the speaker."""
-        return self.embedding_scores(head, encode(head.encoder, samples), len(samples))
+        """The scores of mono samples under the model's head, which needs no other speech of the speaker.
+
+        For alignment, unusable sound raises InputError.
+        """
+        statics = static_features(samples, self.model.front_end) if self._for_alignment else None
+        scores = self.embedding_scores(head, encode(head.encoder, samples), len(samples))
+        return _with_change(scores, statics) if statics else scores
 
     def embedding_scores(self, head: Head, embeddings: Floats, samples: int) -> FrameScores:
         """As `head_scores`, for the embeddings of so many samples."""
@@ -109,3 +115,8 @@ class Scorer:
     def rough_scores(self, frames: Floats) -> FrameScores:
         """Quick scores without adaptation, which are good enough to find pauses."""
         return mixture_scores(self.model.unadapted or self.model.mixtures, frames)
+
+
+def _with_change(scores: FrameScores, statics: Statics) -> FrameScores:
+    steps = np.diff(statics.values, axis=0, prepend=statics.values[:1])
+    return scores._replace(change=np.sqrt(np.einsum("fs,fs->f", steps, steps)))

@@ -92,6 +92,8 @@ class FrameScores(NamedTuple):
     in_pause: Floats = _NO_VALUES
     embeddings: Floats = _NO_ROWS
     """(frames, dimensions), if the model has any."""
+    change: Floats = _NO_VALUES
+    """(frames,): how far the spectrum lies from the previous frame's, if that is known."""
 
 
 def computed_scores(

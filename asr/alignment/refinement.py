@@ -1,4 +1,4 @@
-"""Places the boundaries of a path between the frames, from the posteriors of the phones on either side."""
+"""Places the boundaries of a path between the frames: where one phone gives way and the spectrum changes."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from asr.acoustic import Model
 from asr.acoustic.scores import FrameScores
-from asr.acoustic.topology import GARBAGE
+from asr.acoustic.topology import GARBAGE, SILENCE
 from asr.features.filterbank import FRAME_RATE
 from asr.kernels.arrays import Doubles, Floats, Ints
 from asr.kernels.jit import brief_kernel
@@ -15,7 +15,11 @@ from lexicon import split_stress
 REACH_FRAMES = 4
 """How far a boundary is sought on either side, but never past the middle of a phone."""
 
+PAUSE_REACH_FRAMES = 10
+"""The same beside a pause, into which a word fades slowly."""
+
 LEAST_POSTERIOR = 1e-6
+LEAST_CHANGE = 0.05
 _SHORTEST_FRAMES = 2
 
 
@@ -37,7 +41,9 @@ class Refiner:
         if len(bounds) != len(phones) + 1 or bounds[-1] != frames or count != len(self._of_head):
             raise ValueError("the path and the posteriors must cover the same frames and phones")
         table = self._of_head if len(scores.embeddings) else self._of_mixtures
-        _end_shifts(scores.posteriors, phones, bounds, self._refinement.scale, table, shifts)
+        change = scores.change if len(scores.change) == frames else np.zeros(frames, np.float32)
+        priors = (change + np.float32(LEAST_CHANGE)) ** np.float32(self._refinement.change_power)
+        _end_shifts(scores.posteriors, priors, phones, bounds, self._refinement.scale, table, shifts)
         return shifts
 
 
@@ -48,22 +54,29 @@ def _shift_table(shifts: Mapping[str, Sequence[float]], phones: Sequence[str]) -
 
 @brief_kernel
 def _end_shifts(
-    posteriors: Floats, phones: Ints, bounds: Ints, scale: float, table: Doubles, shifts: Doubles
+    posteriors: Floats,
+    priors: Floats,
+    phones: Ints,
+    bounds: Ints,
+    scale: float,
+    table: Doubles,
+    shifts: Doubles,
 ) -> None:
     for index in range(len(phones) - 1):
         left, right, bound = phones[index], phones[index + 1], bounds[index + 1]
         # Garbage stands for any sound, so its posterior says nothing.
         if left == GARBAGE or right == GARBAGE:
             continue
-        first = bound - min(REACH_FRAMES, (bound - bounds[index]) // 2)
-        last = bound + min(REACH_FRAMES, (bounds[index + 2] - bound) // 2)
-        # Each later place hands one more frame from the right phone to the left one.
-        weight, total, moment = 1.0, 1.0, float(first - bound)
-        for time in range(first, last):
-            odds = (posteriors[time, left] + LEAST_POSTERIOR) / (posteriors[time, right] + LEAST_POSTERIOR)
+        reach = PAUSE_REACH_FRAMES if left == SILENCE or right == SILENCE else REACH_FRAMES
+        first = bound - min(reach, (bound - bounds[index]) // 2)
+        last = bound + min(reach, (bounds[index + 2] - bound) // 2)
+        weight, total, moment = 1.0, 0.0, 0.0
+        for place in range(first, last + 1):
+            total += weight * priors[place]
+            moment += weight * priors[place] * (place - bound)
+            # The next place hands one more frame from the right phone to the left one.
+            odds = (posteriors[place, left] + LEAST_POSTERIOR) / (posteriors[place, right] + LEAST_POSTERIOR)
             weight *= odds**scale
-            total += weight
-            moment += weight * (time + 1 - bound)
         shifts[index] = moment / total + table[left, 1] + table[right, 0]
 
 

@@ -111,6 +111,7 @@ def _excerpt(scores: FrameScores, start: int, end: int) -> FrameScores:
         background=np.ascontiguousarray(scores.background[:, start:end]),
         posteriors=scores.posteriors[start:end],
         pauses=scores.pauses[start:end],
+        change=scores.change[start:end],
     )
 
 

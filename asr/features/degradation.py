@@ -16,7 +16,7 @@ RATE = 16000
 
 # How often each kind of damage is done. They are drawn independently.
 _SHARES = {
-    "room": 0.6,
+    "room": 0.7,
     "talkers": 0.35,
     "noise": 0.5,
     "microphone": 0.6,
@@ -25,6 +25,11 @@ _SHARES = {
     "telephone": 0.08,
     "codec": 0.06,
 }
+# Rooms as (lowest, highest) reverberation time in seconds, and direct sound over echoes in decibels.
+_ANY_ROOM = ((0.2, 1.6), (-16, 12))
+_DISTANT_MICROPHONE = ((0.6, 1.8), (-20, -4))
+_DISTANT_SHARE = 0.45
+"""Of the rooms. These are the hardest to hear through, and drawing from any room seldom gives one."""
 _RESPONSE_SAMPLES = 12_000
 _BAND_CENTRES = (125, 500, 2000, 4000, 8000)
 
@@ -72,7 +77,8 @@ def at_speed(samples: Floats, speed: float) -> Floats:
 
 def room_response(random: np.random.Generator) -> Floats:
     """The direct sound at sample 0, then echoes that grow denser and die away, high frequencies first."""
-    reverberation_seconds = np.exp(random.uniform(np.log(0.2), np.log(1.6)))
+    reverberation, direct = _DISTANT_MICROPHONE if random.random() < _DISTANT_SHARE else _ANY_ROOM
+    reverberation_seconds = np.exp(random.uniform(*np.log(reverberation)))
     times = np.arange(_RESPONSE_SAMPLES, dtype=np.float32) / RATE
     density = np.minimum((times / random.uniform(0.01, 0.08)) ** 2 + 0.01, 1)
     echoes = random.standard_normal(len(times)) * (random.random(len(times)) < density) / np.sqrt(density)
@@ -83,8 +89,7 @@ def room_response(random: np.random.Generator) -> Floats:
         weights = np.interp(hertz, _BAND_CENTRES, band).astype(np.float32)
         response += np.fft.irfft(spectrum * weights, len(times)) * np.exp(times * (-6.9 / own))
     response[: random.integers(8, 160)] = 0
-    direct_decibels = random.uniform(-16, 12)
-    response *= 10 ** (-direct_decibels / 20) / np.linalg.norm(response)
+    response *= 10 ** (-random.uniform(*direct) / 20) / np.linalg.norm(response)
     response[0] = 1
     return response.astype(np.float32)
 

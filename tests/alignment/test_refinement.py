@@ -8,9 +8,16 @@ from scipy.special import softmax
 from asr.acoustic import load_model, save_model
 from asr.acoustic.model import Refinement
 from asr.acoustic.scores import matrix_scores
-from asr.acoustic.topology import GARBAGE
+from asr.acoustic.topology import GARBAGE, SILENCE
 from asr.alignment import Aligner
-from asr.alignment.refinement import LEAST_POSTERIOR, REACH_FRAMES, Refiner, shifted_bounds
+from asr.alignment.refinement import (
+    LEAST_CHANGE,
+    LEAST_POSTERIOR,
+    PAUSE_REACH_FRAMES,
+    REACH_FRAMES,
+    Refiner,
+    shifted_bounds,
+)
 from lexicon import InputError
 
 
@@ -23,19 +30,27 @@ def ints(values):
 
 
 def test_a_boundary_moves_to_its_expected_place(aligner):
-    model, random = replace(aligner.model, refinement=Refinement(0.3)), np.random.default_rng(0)
-    bounds = ints([0, *np.cumsum(random.integers(3, 12, 40))])
+    model, random = (
+        replace(aligner.model, refinement=Refinement(0.3, change_power=2)),
+        np.random.default_rng(0),
+    )
+    bounds = ints([0, *np.cumsum(random.integers(3, 26, 40))])
     phones = ints(random.integers(GARBAGE + 1, len(model.phones), 40))
+    phones[::5] = SILENCE
+    change = random.uniform(0, 5, bounds[-1]).astype(np.float32)
     posteriors = random.dirichlet(np.full(len(model.phones), 0.2), bounds[-1])
     logs, expected = np.log(posteriors + LEAST_POSTERIOR), []
     for start, bound, end, left, right in zip(
         bounds, bounds[1:], bounds[2:], phones, phones[1:], strict=False
     ):
-        near = np.arange(bound - REACH_FRAMES, bound + REACH_FRAMES + 1)
+        reach = PAUSE_REACH_FRAMES if SILENCE in (left, right) else REACH_FRAMES
+        near = np.arange(bound - reach, bound + reach + 1)
         places = near[(near >= (start + bound) / 2) & (near <= (bound + end) / 2)]
         fits = [logs[start:place, left].sum() + logs[place:end, right].sum() for place in places]
-        expected.append(softmax(0.3 * np.array(fits)) @ places - bound)
-    found = Refiner(model).end_shifts(scores_of(posteriors), phones, bounds)
+        expected.append(
+            softmax(0.3 * np.array(fits) + 2 * np.log(change[places] + LEAST_CHANGE)) @ places - bound
+        )
+    found = Refiner(model).end_shifts(scores_of(posteriors)._replace(change=change), phones, bounds)
     assert found == pytest.approx([*expected, 0], abs=1e-4)
 
 
@@ -77,7 +92,7 @@ def test_refined_phones_lie_between_frames_and_stay_joined(aligner, synthetic, i
     )
     assert before == pytest.approx(before.round(2))
     assert np.mean(np.abs(after - after.round(2)) > 1e-6) > 0.5
-    assert np.abs(after - before).max() <= 0.05
+    assert np.abs(after - before).max() <= (PAUSE_REACH_FRAMES + 1) / 100
     assert all(start < end for start, end in after)
     assert [a[1] == b[0] for a, b in pairwise(after)] == [a[1] == b[0] for a, b in pairwise(before)]
 
@@ -87,6 +102,11 @@ def test_the_model_file_keeps_a_refinement_and_refuses_a_senseless_one(aligner, 
     refinement = Refinement(0.2, {"S": [0.01, -0.02]}, {"SIL": [0, 0.005]})
     save_model(replace(model, refinement=refinement), path)
     assert load_model(path).refinement == refinement
-    for wrong in (Refinement(50), Refinement(head={"S": [0.01]}), Refinement(mixtures={"S": [0, 3]})):
+    for wrong in (
+        Refinement(50),
+        Refinement(change_power=-1),
+        Refinement(head={"S": [0.01]}),
+        Refinement(mixtures={"S": [0, 3]}),
+    ):
         with pytest.raises(InputError, match="boundar"):
             save_model(replace(model, refinement=wrong), path)

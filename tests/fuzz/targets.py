@@ -6,6 +6,7 @@ Only a result or an InputError may come out of any of them.
 import io
 import json
 import math
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,17 +21,19 @@ from asr.corpus import fingerprint, read_audio, read_corpus, read_references, re
 from asr.lm import read_arpa
 from asr.stress.evaluation.labels import parse_labels, parse_markings, read_rows
 from lexicon import (
+    Language,
     Lexicon,
     apply_condition,
     english,
     format_lexicon,
+    infer_lexicon,
     load_language,
     make_condition,
     normalise,
     read_lexicon,
     tokenise,
 )
-from lexicon.errors import InputError
+from lexicon.errors import InputError, InputWarning
 from lexicon.fragments import FragmentReader
 from tests import interviews
 
@@ -41,11 +44,12 @@ class Target:
     seeds: tuple[bytes, ...]
 
     def survive(self, data, folder):
-        with suppress(InputError):
+        with suppress(InputError), warnings.catch_warnings(action="ignore", category=InputWarning):
             self.parse(data, folder)
 
 
 def _written(path, data):
+    path.unlink(missing_ok=True)  # some file systems flush a file that is overwritten
     path.write_bytes(data)
     return path
 
@@ -101,9 +105,23 @@ def _dictionary(code):
     def parse(data, folder):
         lexicon = read_lexicon(_written(folder / "dictionary", data), load_language(code))
         assert all(all(variants) for variants in lexicon.entries.values())
+        apply_condition(lexicon, make_condition("placebo", lexicon))
         format_lexicon(apply_condition(lexicon, make_condition("stress2", lexicon), swap=True))
 
     return parse
+
+
+def _new_language(data, folder):
+    vowels = ("9", "2") if b"9" in data else ()
+    lexicon = infer_lexicon(_written(folder / "dictionary", data), "xx", vowels=vowels)
+    assert Language.from_json(lexicon.language.to_json()) == lexicon.language
+    apply_condition(lexicon, make_condition("stress0", lexicon))
+    with suppress(InputError):
+        apply_condition(lexicon, make_condition("stress1", lexicon))
+
+
+def _language_file(data, folder):
+    normalise("ta{ˈta} 21st 1996 $1.50 3:05", load_language(_written(folder / "language.toml", data)))
 
 
 def _arpa(data, folder):
@@ -242,6 +260,9 @@ TARGETS = {
         _texts(
             ";;; note\nRECORD  R EH1 K ER0 D\nRECORD(2) R IH0 K AO1 R D # verb\nthe\t0.9\tDH AH0\n",
             "about\t/əˈbaʊt/\n",
+            'word,phones\n"a b",EY1 B\n',
+            "sep=;\nipa;pos;word\nç ɪ ə;n;here\nb a ɪ̯ t n̩;v;biting\n",
+            "record,R EH1 K ER0 D,R IH0 K AO1 R D,v\nat,AE1,T\n",
             "1\\record\\10\\1\\1\\P\\'rE-k$d\\[CV][CVVC]\\[rE][kO:d]\n",
         ),
     ),
@@ -249,6 +270,16 @@ TARGETS = {
         _dictionary("nl"),
         _texts(
             "kanon\t/kaˈnɔn/, /ˈkaːnɔn/\nde\t/də/\n", "1\\kanon\\10\\1\\ka-'nOn\\[CVV][CVC]\\[ka:][nOn]\n"
+        ),
+    ),
+    "new-language": Target(
+        _new_language,
+        _texts("Zeit\t/t͡saɪ̯t/, /ˈt͡saɪtn̩/\n", "katze\tkʰ a ts ə\n", "oeuf 0.5 9 f\neux 2\n"),
+    ),
+    "language-file": Target(
+        _language_file,
+        _texts(
+            'code="x"\nvowels=["a"]\nconsonants=["t"]\nonsets=["t"]\n[ipa]\nb="t"\n[numbers]\nnum2words="en"\n'
         ),
     ),
     "arpa": Target(_arpa, _texts(_ARPA)),

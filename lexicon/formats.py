@@ -102,6 +102,8 @@ def lexicon_of(file: DictionaryFile, language: Language) -> Lexicon:
         for word, variants in entries.items():
             filled = reference.with_stress(word, variants) if reference else variants
             entries[word] = tuple(dict.fromkeys([stress_lone_vowel(phones, language) for phones in filled]))
+        if reference:
+            entries |= reference.short_words(entries)
     return Lexicon(language, entries)
 
 

@@ -1,12 +1,13 @@
 """Stress, syllable counts and phonemes from CMUdict, for English dictionaries that leave them open."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cache
 from operator import itemgetter
 
 from lexicon.dictionary import english
-from lexicon.language import Language, Pronunciation, is_shipped, split_stress
+from lexicon.language import DATA, Language, Pronunciation, is_shipped, read_word_list, split_stress
 
 # Of two matches, the one with the usual reading of a symbol wins.
 _OTHER_CHOICE = 0.9
@@ -46,9 +47,23 @@ class StressReference:
             dict.fromkeys(one for phones in variants for one in self._filled(word, phones) or [phones])
         )
 
+    def short_words(
+        self, entries: Mapping[str, tuple[Pronunciation, ...]]
+    ) -> dict[str, tuple[Pronunciation, ...]]:
+        """The entries of "of", "to" and the like, with CMUdict's pronunciations after their own.
+
+        Published dictionaries often give only the weak or the strong form, or only a namesake such as the
+        letter in "As". A list that lacks most of these words holds corrections, and gets nothing.
+        """
+        listed = [word for word in _short_words() if word in entries]
+        if 2 * len(listed) <= len(_short_words()):
+            return {}
+        return {word: tuple(dict.fromkeys(entries[word] + english().entries[word])) for word in listed}
+
     def _filled(self, word: str, phones: Pronunciation) -> list[Pronunciation]:
         vowels = self._vowels(phones)
-        if vowels == [self.language.schwa] or any(split_stress(vowel)[1] for vowel in vowels):
+        is_weak_form = vowels == [self.language.schwa] and word in _short_words()
+        if is_weak_form or any(split_stress(vowel)[1] for vowel in vowels):
             return []
         copies = {listed: self._copy(listed, phones) for listed in self._as_long(word, phones)}
         if len(set(copies.values())) < 2:
@@ -84,6 +99,11 @@ class StressReference:
     def _vowels(self, phones: Pronunciation) -> list[str]:
         nuclei = self.language.nuclei
         return [phone for phone in phones if phone in nuclei]
+
+
+@cache
+def _short_words() -> frozenset[str]:
+    return frozenset(read_word_list(DATA / "en" / "short-words.txt"))
 
 
 def _matched(

@@ -7,6 +7,7 @@ import pytest
 from asr.acoustic.shipped import english_model
 from lexicon import InputError, Language, has_stress, infer_lexicon, load_language, read_lexicon, syllabify
 from lexicon.formats import over_shipped
+from lexicon.language import DATA, read_word_list
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -31,6 +32,10 @@ def spelled(lexicon):
         ("prepared", "/pɹɪpˈeəd/", "P R IH0 P EH1 D"),
         ("here", "ç ɪ ə", "HH IH1"),
         ("here", "/hˈiə/", "HH IH1"),
+        ("here", "ç i a", "HH IH1"),
+        ("poor", "pʰ ʊ a", "P UH1"),
+        ("touch", "ʈ ə tʃ", "T AH1 CH"),
+        ("of", "ə v", "AX V"),
         ("idea", "/aɪˈdiə/", "AY0 D IY1 AX"),
         ("cure", "k j ˈʊə", "K Y UH1"),
         ("butter", "/ˈbətɝ/", "B AH1 T ER0"),
@@ -62,6 +67,21 @@ def spelled(lexicon):
 )
 def test_english(written, word, ipa, expected):
     assert spelled(read_lexicon(written(f"{word}\t{ipa}"), load_language("en"))) == {word: expected}
+
+
+def test_a_whole_dictionary_gains_cmudicts_forms_of_the_short_words(written):
+    own = "to\tə\nas\tej z\nfor\tf ɒː\nfour\tf ɒː\n"
+    others = set(read_word_list(DATA / "en/short-words.txt")) - {"to", "as", "for"}
+    whole = read_lexicon(written(own + "".join(f"{word}\tə\n" for word in others)), load_language("en"))
+    assert spelled(whole.subset(["to", "as", "four"])) == {
+        "to": "AX | T UW1 | T IH0 | T AX",
+        "as": "EY1 Z | AE1 Z | EH1 Z",
+        "four": "F AO1",
+    }
+    assert whole.entries["for"][:2] == (("F", "AO1"), ("F", "AO1", "R"))
+    assert spelled(read_lexicon(written(own), load_language("en")))["to"] == "AX"
+    in_arpabet = "".join(f"{word}\tAH0\n" for word in others)
+    assert set(spelled(read_lexicon(written(in_arpabet), load_language("en"))).values()) == {"AX"}
 
 
 def test_dutch_diphthongs_in_two_pieces(written):

@@ -1,6 +1,7 @@
 """Takes a corpus through a preset's schedule."""
 
 import shutil
+import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -42,6 +43,8 @@ from lexicon import (
     make_condition,
     spoken_words,
 )
+from lexicon.conditions import words_without_stress
+from lexicon.errors import InputWarning, listing
 
 MAX_MIXTURES = 1024
 MAX_UTTERANCE_SECONDS = 600
@@ -75,6 +78,15 @@ class Training:
     def model(self) -> Model:
         """The largest."""
         return self.models[max(self.models)]
+
+
+def default_condition(preset: Preset, lexicon: Lexicon) -> str:
+    """The preset's condition, or with a warning stress0, if some word of `lexicon` has no stress marks."""
+    if preset.condition != "stress0" and (unmarked := words_without_stress(lexicon)):
+        message = f"training stress0: the dictionary has no stress for {listing(unmarked)}"
+        warnings.warn(message, InputWarning, stacklevel=3)
+        return "stress0"
+    return preset.condition
 
 
 def train(
@@ -115,7 +127,7 @@ def train(
         raise InputError("the dictionary has no word of the transcripts; check --lexicon and --language")
     condition = start.condition if start else condition
     if not isinstance(condition, Condition):
-        condition = make_condition(condition or preset.condition, lexicon, word_counts)
+        condition = make_condition(condition or default_condition(preset, lexicon), lexicon, word_counts)
     inventory = make_inventory(
         lexicon, condition, word_counts, preset.min_variant_tokens, preset.separate_roots
     )

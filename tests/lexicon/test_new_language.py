@@ -10,7 +10,10 @@ from asr import Aligner, Assessor, read_corpus
 from asr.acoustic import load_model
 from asr.bundled import DATA
 from asr.cli.main import main
-from lexicon import Lexicon, english, split_stress, spoken_words
+from asr.corpus import Corpus
+from asr.training import train
+from lexicon import InputError, Lexicon, english, split_stress, spoken_words
+from lexicon.errors import InputWarning
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +48,17 @@ def test_a_dictionary_without_stress_or_a_language_file_trains_and_aligns(uttera
         spelled[word] for word in spoken_words(utterances[0].text, english())
     ]
     assert {syllable["stress"] for word in aligned for syllable in word["syllables"]} == {""}
+
+
+def test_python_trains_stress0_too_unless_stress_is_asked_for(utterances):
+    corpus = Corpus(utterances[:4])
+    words = english().subset(word for one in corpus.utterances for word in spoken_words(one.text, english()))
+    bare = {word: (tuple(split_stress(one)[0] for one in found[0]),) for word, found in words.entries.items()}
+    lexicon, options = Lexicon(words.language, bare), {"preset": "best", "mixtures": [1], "jobs": 1}
+    with pytest.warns(InputWarning, match="training stress0"):
+        assert train(corpus, lexicon, calibrate=False, **options).model.condition.name == "stress0"
+    with pytest.raises(InputError, match="stress1 needs stress marks"):
+        train(corpus, lexicon, condition="stress1", **options)
 
 
 def test_a_word_of_unknown_stress_is_aligned_but_not_assessed():

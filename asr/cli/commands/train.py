@@ -14,7 +14,7 @@ from asr.cli.guard import output_option
 from asr.cli.loading import load_dictionary, read_input, with_guesses, workers
 from asr.storage.folder import open_output_folder
 from lexicon import InputError, make_condition, read_word_list, spoken_words
-from lexicon.conditions import PLACEBO_SEED, words_without_stress
+from lexicon.conditions import PLACEBO_SEED
 
 if TYPE_CHECKING:
     from asr.training import Training
@@ -65,6 +65,7 @@ def run(
     from asr.acoustic import save_model
     from asr.training import train
     from asr.training.presets import preset_named
+    from asr.training.trainer import default_condition
 
     chosen = replace(preset_named(preset), encoder=encoder)
     dictionary = load_dictionary(lexicon, language, encoding, vowels)
@@ -75,14 +76,11 @@ def run(
             word_counts.update(spoken_words(utterance.text or "", dictionary))
     if guess:
         dictionary = with_guesses(dictionary, (word for word, _ in word_counts.most_common()))
-    without_stress = words_without_stress(dictionary.subset(word_counts))
-    if without_stress and condition is None and chosen.condition != "stress0":
-        console.warn(f"training stress0: the dictionary has no stress for {console.some_of(without_stress)}")
-        condition = "stress0"
+    condition = condition or default_condition(chosen, dictionary.subset(word_counts))
     if preset == "paper":
         console.note(_PRESET_ADVICE)
     marks = make_condition(
-        condition or chosen.condition,
+        condition,
         dictionary,
         word_counts,
         seed=seed,

@@ -25,7 +25,8 @@ _WORD_COLUMNS = (
     *("confidence", "heard", "guessed", "mismatch"),
 )
 _CONTEXT_COLUMNS = (
-    *("previous_phone", "next_phone", "place", "before_pause", "pause_after", "function_word", "fragment"),
+    *("previous_phone", "next_phone", "place", "before_pause", "pause_after"),
+    *("function_word", "fragment", "filler"),
 )
 SYLLABLE_COLUMNS = (
     *_WORD_COLUMNS,
@@ -38,7 +39,10 @@ PHONE_COLUMNS = (
     *("syllable_number", "stress", "phone_number", "phone", "is_vowel", "start", "end", "duration"),
     *_CONTEXT_COLUMNS,
 )
-_BOOLEAN_COLUMNS = ("heard", "guessed", "mismatch", "is_vowel", "before_pause", "function_word", "fragment")
+_BOOLEAN_COLUMNS = (
+    *("heard", "guessed", "mismatch", "is_vowel", "before_pause"),
+    *("function_word", "fragment", "filler"),
+)
 
 type Cells = dict[str, Any]
 
@@ -140,7 +144,9 @@ def _words(
         ids = {"recording": recording.id, "utterance": name, "speaker": turn.utterance.speaker}
         for number, word in enumerate(turn.alignment.words, 1):
             shared = {**ids, "word_number": number, **word_fields(word)}
-            shared.update(mismatch=turn.alignment.mismatch, fragment=word.token.fragment)
+            shared.update(
+                mismatch=turn.alignment.mismatch, fragment=word.token.fragment, filler=word.token.filler
+            )
             if function_words:
                 shared["function_word"] = len(word.parts) == 1 and word.parts[0].word in function_words
             yield turn, word, shared, surroundings.get((name, number), _Surroundings())

@@ -13,7 +13,7 @@ from asr.cli.main import main
 from asr.corpus import Utterance
 from asr.export import folder
 from asr.export.recordings import AlignedUtterance, Recording
-from asr.export.rows import phone_rows, syllable_rows
+from asr.export.rows import PHONE_COLUMNS, SYLLABLE_COLUMNS, format_rows, phone_rows, syllable_rows
 from asr.export.vowel_space import plot_vowel_space
 from lexicon import english, tokenise
 
@@ -220,3 +220,17 @@ def test_neighbours_cross_words_and_turns_but_not_pauses_noises_or_speakers():
         ("IH1", True, "AX", "Z", "first", False),
         ("Z", False, "IH1", "sil", "last", True),
     ]
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows"), [(SYLLABLE_COLUMNS, syllable_rows), (PHONE_COLUMNS, phone_rows)]
+)
+def test_fillers_are_marked(columns, rows):
+    words = word("Uh", 0.0, "AH1"), word("a", 0.2, "AX"), word("ummm", 0.4, "AH1 M"), word("err", 0.7, "ER1")
+    text = format_rows(columns, rows(Recording("talk", 1.0, (turn("1", "ann", *words),))))
+    assert {row["word"]: row["filler"] for row in csv.DictReader(text.splitlines())} == {
+        "Uh": "TRUE",
+        "a": "FALSE",
+        "ummm": "TRUE",
+        "err": "FALSE",
+    }

@@ -72,6 +72,6 @@ def dask_executor(address: str, folder: Path | None = None) -> Iterator[Executor
             if not client.submit(Path(probe.name).exists, pure=False).result():
                 raise InputError(
                     f"the cluster's workers cannot see {Path(probe.name).parent}; "
-                    "put -o and --cache on a disk that they share"
+                    "put -o, --cache and TMPDIR on a disk that they share"
                 )
         yield _Cluster(client)

@@ -5,12 +5,13 @@ import signal
 from dataclasses import replace
 
 import pytest
+import soundfile
 
 from asr.acoustic import save_model
 from asr.bundled import DATA
 from asr.cli.main import main
 from asr.cluster import dask_executor
-from asr.corpus import Corpus, read_corpus
+from asr.corpus import Corpus, read_audio, read_corpus
 from asr.training import PRESETS, train
 from lexicon import english
 
@@ -50,6 +51,18 @@ def test_decode_gives_the_same_lines_on_a_cluster(cluster, tmp_path, monkeypatch
     command = ["decode", "test", "--lm", str(tmp_path / "lm.arpa"), "--beam", "100"]
     assert main(command) == 0
     local = capsys.readouterr().out
+    assert main([*command, "--scheduler", cluster.scheduler_address]) == 0
+    assert capsys.readouterr().out == local != ""
+
+
+def test_assess_encodes_on_the_cluster_and_gives_the_same_verdicts(cluster, tmp_path, monkeypatch, capsys):
+    for one in read_corpus(DATA / "demo/test").utterances[:3]:
+        soundfile.write(tmp_path / f"{one.id}.wav", read_audio(one.audio, 16000, one.start, one.end), 16000)
+        (tmp_path / f"{one.id}.lab").write_text(one.text)
+    command = ["assess", str(tmp_path), "--json"]
+    assert main(command) == 0
+    local = capsys.readouterr().out
+    monkeypatch.delattr("asr.acoustic.neural.encoder.encode_window")  # Only the workers can encode now.
     assert main([*command, "--scheduler", cluster.scheduler_address]) == 0
     assert capsys.readouterr().out == local != ""
 

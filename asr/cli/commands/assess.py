@@ -10,7 +10,7 @@ import typer
 
 from asr.cli import console, options
 from asr.cli.guard import output_option
-from asr.cli.loading import load_assessor, read_input
+from asr.cli.loading import load_assessor, read_input, workers
 from lexicon.errors import InputError
 
 if TYPE_CHECKING:
@@ -64,6 +64,7 @@ def run(
     encoding: options.EncodingOption = "utf-8",
     overwrite: options.OverwriteOption = False,
     jobs: options.JobsOption = None,
+    scheduler: options.SchedulerOption = None,
 ) -> None:
     """Say which words were stressed on the wrong syllable."""
     from asr.alignment import locate_turns
@@ -82,10 +83,10 @@ def run(
         assessor = load_assessor(detector, model, lexicon, second_lexicon, encoding)
         if text is not None and not assessor.expected(text):
             raise InputError("--text has no words; write what is said")
-        with console.progress_bars() as progress:
-            corpus = locate_turns(corpus, assessor.aligner, jobs=jobs, progress=progress)
+        with workers(jobs, scheduler, Path(scratch)) as pool, console.progress_bars() as progress:
+            corpus = locate_turns(corpus, assessor.aligner, jobs=pool, progress=progress)
             assessments, failures = assessor.assess_corpus(
-                corpus, criterion=criterion, jobs=jobs, progress=progress
+                corpus, criterion=criterion, jobs=pool, progress=progress
             )
         _warn(assessments)
         unassessed = left_out(speech, corpus, failures, encoding, speaker_folder)

@@ -1,11 +1,13 @@
 """Runs independent tasks on local threads or on any executor, and reports progress."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
+from typing import Any
 
 import numpy  # noqa: F401  (loads the BLAS library, so that its threads can be found)
 from threadpoolctl import ThreadpoolController
@@ -21,6 +23,17 @@ Progress = Callable[[str, int, int], None]
 
 # A cluster's size is unknown here; this many tasks in flight keep a large one busy.
 _EXECUTOR_WINDOW = 128
+_WINDOW_PER_THREAD = 4
+
+
+class _Team(threading.local):
+    """The threads that may help the current one, and their number with it."""
+
+    pool: Executor | None = None
+    threads = 0
+
+
+_team = _Team()
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
@@ -58,13 +71,81 @@ def run_all[Item, Result](
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs must be at least 1, not {jobs}")
     threads = jobs or usable_cores()
-    with single_threaded_blas(), ThreadPoolExecutor(threads) as pool:
-        yield from _in_order(pool, task, items, 4 * threads)
+    with (
+        single_threaded_blas(),
+        ThreadPoolExecutor(threads, initializer=lambda: _join(pool, threads)) as pool,
+    ):
+        yield from _in_order(pool, task, items, _WINDOW_PER_THREAD * threads)
+
+
+def share_out[Item, Result](task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `map`, for the parts of one large task. Idle threads of `run_all` or `every_core` take some.
+
+    It starts no thread, so tasks that fill the cores already each do their own parts.
+    """
+    if _team.pool is None or _team.threads == 1:
+        yield from map(task, items)
+        return
+    pool, window = _team.pool, _WINDOW_PER_THREAD * _team.threads
+    # The parts wait here and not in the pool's queue, which would keep them until a thread is free.
+    unstarted: deque[tuple[Item, Future[Result]]] = deque()
+    waiting: deque[Future[Result]] = deque()
+
+    def next_result() -> Result:
+        while not waiting[0].done() and _run_next(task, unstarted):
+            pass
+        return waiting.popleft().result()
+
+    try:
+        for item in items:
+            waiting.append(Future())
+            unstarted.append((item, waiting[-1]))
+            if len(waiting) > 1:
+                pool.submit(_run_next, task, unstarted)
+            if len(waiting) >= window:
+                yield next_result()
+        while waiting:
+            yield next_result()
+    finally:
+        unstarted.clear()
+
+
+def _run_next(task: Callable[[Any], Any], unstarted: deque[tuple[Any, Future[Any]]]) -> bool:
+    """Do the first part that no thread has taken. Returns whether there was one."""
+    try:
+        item, future = unstarted.popleft()
+    except IndexError:
+        return False
+    try:
+        future.set_result(task(item))
+    except Exception as error:
+        future.set_exception(error)
+    return True
+
+
+@contextmanager
+def every_core() -> Iterator[None]:
+    """Give `share_out` the other cores, unless the caller is a worker or has started threads of its own."""
+    threads = usable_cores()
+    if _team.threads or threads == 1 or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    with single_threaded_blas(), ThreadPoolExecutor(threads - 1) as pool:
+        _join(pool, threads)
+        try:
+            yield
+        finally:
+            _join(None, 0)
+
+
+def _join(pool: Executor | None, threads: int) -> None:
+    _team.pool, _team.threads = pool, threads
 
 
 def _on_worker[Item, Result](task: Callable[[Item], Result], item: Item) -> Result:
     # Never lifted: a worker's threads would otherwise lift each other's limit.
     single_threaded_blas().__enter__()
+    _join(None, 1)
     return task(item)
 
 

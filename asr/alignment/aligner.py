@@ -133,8 +133,9 @@ class Aligner:
         return self._judged(self.fitter.fit(scores, passage), passage, span, scores)
 
     def _long(self, utterance: Prepared) -> Alignment:
-        width = self.model.head.encoder.width if self.model.head and self.keeps_embeddings else 0
-        fit, samples, means = fit_in_windows(utterance.speech.blocks(), utterance.script, self.fitter, width)
+        fit, samples, means = fit_in_windows(
+            utterance.speech.blocks(), utterance.script, self.fitter, self.keeps_embeddings
+        )
         embeddings = phone_embeddings(fit, means) if means else None
         script, weights = utterance.script, (self.model.head or self.model).confidence
         sureness = confidences(fit, None, script, weights)

@@ -1,6 +1,6 @@
 """Aligns a recording of any length one window at a time, so that memory does not grow with the audio.
 
-Each window starts where the last was sure of its words, and is normalised and adapted by itself.
+Each window starts where the last was sure of its words.
 """
 
 from collections.abc import Iterable
@@ -9,7 +9,9 @@ from dataclasses import fields, replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from asr.acoustic.neural.encoder import STRIDE
 from asr.acoustic.scores import FrameScores
+from asr.acoustic.stream import ScoreReader
 from asr.alignment.embeddings import entry_means
 from asr.alignment.fitting import NEAR_WORDS, Fit, Fitter, Passage, follows_text, mean_ratio, nothing_found
 from asr.alignment.graphs import GARBAGE_UNIT
@@ -17,6 +19,7 @@ from asr.alignment.script import Script
 from asr.corpus.audio.speech import SlidingReader
 from asr.features.filterbank import FRAME_RATE
 from asr.kernels.arrays import Floats
+from asr.parallel import every_core
 from asr.search.alignment import SILENCE_UNIT
 from asr.search.graph import NONE
 from lexicon import InputError
@@ -39,68 +42,88 @@ _JUMP_WORDS = 10
 _PAUSE_SEARCH_FRAMES = 6 * FRAME_RATE
 
 
+class _MixtureWindows:
+    """Scores each window by itself, since it is normalised and adapted by itself."""
+
+    def __init__(self, fitter: Fitter, blocks: Iterable[Floats]) -> None:
+        self._fitter, self._audio = fitter, SlidingReader(blocks)
+        self._hop = fitter.model.front_end.rate // FRAME_RATE
+        self.samples = 0
+
+    def frames_from(self, first: int, most: int) -> int:
+        found = len(self._audio.read(first * self._hop, most * self._hop))
+        self.samples = first * self._hop + found
+        return found // self._hop
+
+    def scores(self, first: int, count: int, passage: Passage) -> tuple[FrameScores, Passage] | None:
+        try:
+            statics = self._fitter.scorer.analyse(self._audio.read(first * self._hop, count * self._hop))
+        except InputError:  # digital silence
+            return None
+        return next(self._fitter.score_speaker([statics], [passage]))
+
+
+class _HeadWindows(ScoreReader):
+    """A head's scores do not depend on the windows, so idle threads make them ahead of the search."""
+
+    def scores(self, first: int, count: int, passage: Passage) -> tuple[FrameScores, Passage]:
+        return self.read(first, count), passage
+
+
 def fit_in_windows(
-    blocks: Iterable[Floats], script: Script, fitter: Fitter, width: int = 0
+    blocks: Iterable[Floats], script: Script, fitter: Fitter, keep_means: bool = False
 ) -> tuple[Fit, int, list[np.ndarray]]:
     """The path through all of the samples in `blocks`, and their number.
 
-    Given the `width` of the head's embeddings, also each window's `entry_means`.
+    With `keep_means` and a head, also each window's `entry_means`.
     """
-    hop = fitter.model.front_end.rate // FRAME_RATE
-    audio = SlidingReader(blocks)
+    head, count = fitter.model.head, len(script.entries)
+    audio = _HeadWindows(fitter.scorer, head, blocks) if head else _MixtureWindows(fitter, blocks)
     pieces, means, frame, word, misses = [], [], 0, 0, 0
-    while True:
-        # The last window takes in a short remainder.
-        samples = audio.read(frame * hop, WINDOW_FRAMES * hop * 3 // 2)
-        is_last = len(samples) < WINDOW_FRAMES * hop * 3 // 2
-        reach = NEAR_WORDS if misses % _FAR_SEARCH_EVERY else FAR_WORDS
-        window = samples if is_last else samples[: WINDOW_FRAMES * hop]
-        piece, scores = _fit_window(window, is_last, script, word, reach, fitter)
-        if width:
-            means.append(
-                entry_means(piece, scores.embeddings if scores else np.zeros((1, width), np.float32))
-            )
-        misses = 0 if piece.positions.max() != NONE or not piece.inserted.any() else misses + 1
-        pieces.append(_shifted(piece, frame))
-        if is_last and piece.ends[-1] == len(samples) // hop:
-            columns = (np.concatenate([getattr(one, f.name) for one in pieces]) for f in fields(Fit))
-            return Fit(*columns), frame * hop + len(samples), means
-        frame += int(piece.ends[-1])
-        word = max(word, int(piece.positions.max()) + 1)
+    with every_core():
+        while True:
+            # The last window takes in a short remainder.
+            left = audio.frames_from(frame, WINDOW_FRAMES * 3 // 2)
+            is_last = left < WINDOW_FRAMES * 3 // 2
+            near = range(word, count)[:NEAR_WORDS]
+            passage = Passage(script, near, open_end=not is_last or near.stop < count)
+            length = left if is_last else WINDOW_FRAMES
+            scored = audio.scores(frame, length, passage)
+            reach = NEAR_WORDS if misses % _FAR_SEARCH_EVERY else FAR_WORDS
+            piece = _fit_window(scored, length, is_last, reach, fitter)
+            if keep_means and head and scored:
+                means.append(entry_means(_shifted(piece, frame % STRIDE), scored[0].embeddings))
+            misses = 0 if piece.positions.max() != NONE or not piece.inserted.any() else misses + 1
+            pieces.append(_shifted(piece, frame))
+            if is_last and piece.ends[-1] == length:
+                columns = (np.concatenate([getattr(one, f.name) for one in pieces]) for f in fields(Fit))
+                return Fit(*columns), audio.samples, means
+            frame += int(piece.ends[-1])
+            word = max(word, int(piece.positions.max()) + 1)
 
 
 def _fit_window(
-    samples: Floats, is_last: bool, script: Script, word: int, reach: int, fitter: Fitter
-) -> tuple[Fit, FrameScores | None]:
-    """The part of a window's path that is kept, and any scores. Its words start within `reach` of `word`."""
-    front_end, count = fitter.model.front_end, len(script.entries)
-    length = len(samples) // (front_end.rate // FRAME_RATE)
+    scored: tuple[FrameScores, Passage] | None, length: int, is_last: bool, reach: int, fitter: Fitter
+) -> Fit:
+    """The part of a window's path that is kept. Its words start within `reach` of the passage's first."""
     # An anchor that the window's end cuts short must lie whole in the next window.
     passed = length if is_last else length - 3 * _UNSURE_FRAMES
-    try:
-        statics = fitter.scorer.analyse(samples)
-    except InputError:  # digital silence
-        return nothing_found(passed), None
-    near = range(word, count)[:NEAR_WORDS]
-    ends_text = is_last and near.stop == count
-    passage = Passage(script, near, open_end=not ends_text)
-    scores, passage = (
-        fitter.encode(samples, passage)
-        if fitter.model.head
-        else next(fitter.score_speaker([statics], [passage]))
-    )
+    if scored is None:
+        return nothing_found(passed)
+    scores, passage = scored
+    word, count = passage.span.start, len(passage.script.entries)
     fit = fitter.fit(scores, passage)
-    if ends_text:
-        return fit, scores
+    if not passage.open_end:
+        return fit
     limit = length if is_last else length - _UNSURE_FRAMES
     if kept := _sure_entries(fit, word, limit):
-        return _first_entries(fit, kept), scores
+        return _first_entries(fit, kept)
     has_speech = fit.frames[fit.units != SILENCE_UNIT].sum() > _UNSURE_FRAMES
     for first in range(word, min(word + reach, count), NEAR_WORDS) if has_speech else ():
         sought = fitter.seek(scores, replace(passage, span=range(first, count)[:NEAR_WORDS]))
         if kept := _sure_entries(sought, word, limit):
-            return _first_entries(sought, kept), scores
-    return _without_words(fit, passed), scores
+            return _first_entries(sought, kept)
+    return _without_words(fit, passed)
 
 
 def _sure_entries(fit: Fit, word: int, limit: int) -> int:

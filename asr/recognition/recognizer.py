@@ -13,10 +13,12 @@ from asr.acoustic.model import Head
 from asr.acoustic.scorer import Scorer
 from asr.acoustic.scores import FrameScores, excerpt, score_matrix
 from asr.acoustic.shipped import as_model
-from asr.corpus.audio.speech import SlidingReader, Speech, as_speech
+from asr.acoustic.stream import ScoreReader
+from asr.corpus.audio.speech import Speech, as_speech
 from asr.features.filterbank import FRAME_RATE
 from asr.kernels.arrays import Floats, Ints
 from asr.lm import Bigram
+from asr.parallel import every_core, share_out
 from asr.recognition.compiled import compile_bigram, load_bigram
 from asr.recognition.hypotheses import Alternative, DecodedWord, Hypothesis
 from asr.search.alignment import SILENCE_UNIT, align, speech_densities, transcript_graph
@@ -93,10 +95,14 @@ class Recognizer:
     def recognise_speech(self, speech: Speech, alternatives: int = 0) -> Hypothesis:
         """As `recognise`, for audio at the model's rate."""
         check_alternatives(alternatives)
-        if self.model.head:
-            return self._hypothesis(self._encoded_pieces(self.model.head, speech), alternatives)
-        frames = self.scorer.frames([self.scorer.analyse(speech.samples())])
-        return self.recognise_speaker(frames, alternatives)[0]
+        head = self.model.head
+        with every_core():
+            if head and speech.is_long:
+                return self._hypothesis(self._encoded_pieces(head, speech), alternatives)
+            if head:
+                return self.recognise_scores(self.scorer.head_scores(head, speech.samples()), alternatives)
+            frames = self.scorer.frames([self.scorer.analyse(speech.samples())])
+            return self.recognise_speaker(frames, alternatives)[0]
 
     def recognise_scores(self, scores: FrameScores, alternatives: int = 0) -> Hypothesis:
         """The words in one utterance's scores, which may come from any model of the same densities."""
@@ -115,21 +121,20 @@ class Recognizer:
     def _hypothesis(self, pieces: Iterable[tuple[int, FrameScores]], alternatives: int) -> Hypothesis:
         """Decode an utterance's pieces, each with its first frame."""
         best, count = [Alternative((), 0.0, 0.0)], max(alternatives, 1)
-        for start, scores in pieces:
-            best = _concatenated(best, self._decode(scores, start, count))[:count]
+        for found in share_out(lambda piece: self._decode(piece[1], piece[0], count), pieces):
+            best = _concatenated(best, found)[:count]
         return Hypothesis(best[0].words, tuple(best[:alternatives]))
 
     def _encoded_pieces(self, head: Head, speech: Speech) -> Iterator[tuple[int, FrameScores]]:
-        """The head's scores of each piece, with its first frame. Only one piece is held at a time."""
-        reader, hop, first = SlidingReader(speech.blocks()), speech.rate // FRAME_RATE, 0
-        while len(samples := reader.read(first * hop, LONGEST_PIECE * hop)) == LONGEST_PIECE * hop:
-            scores, earliest = self.scorer.head_scores(head, samples), LONGEST_PIECE * 5 // 6
+        """The head's scores of each piece, with its first frame. Only a few are held at a time."""
+        reader, first, earliest = ScoreReader(self.scorer, head, speech.blocks()), 0, LONGEST_PIECE * 5 // 6
+        while len((scores := reader.read(first, LONGEST_PIECE)).points) == LONGEST_PIECE:
             # A head's scores have a constant of their own in each frame, which the ratio removes.
             matrix = score_matrix(excerpt(scores, earliest, LONGEST_PIECE))
             cut = earliest + _quietest(matrix[:, self._silence].max(axis=1) - matrix.max(axis=1))
             yield first, excerpt(scores, 0, cut)
             first += cut
-        yield first, self.scorer.head_scores(head, samples)
+        yield first, scores
 
     def _cuts(self, frames: Floats) -> list[int]:
         cuts = [0]
@@ -140,7 +145,10 @@ class Recognizer:
         return [*cuts, len(frames)]
 
     def _first_pass(self, pieces: Iterable[FrameScores], stride: int) -> list[Ints | None]:
-        return [None if number % stride else self._guess_densities(one) for number, one in enumerate(pieces)]
+        def guess(piece: tuple[int, FrameScores]) -> Ints | None:
+            return None if piece[0] % stride else self._guess_densities(piece[1])
+
+        return list(share_out(guess, enumerate(pieces)))
 
     def _guess_densities(self, scores: FrameScores) -> Ints:
         tying = self.model.tying

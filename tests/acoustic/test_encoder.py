@@ -72,7 +72,7 @@ def test_the_fast_encoder_agrees_with_the_plain_one(whisper, seconds):
 
 def test_long_audio_agrees_with_its_own_pieces(whisper):
     encoder, samples = as_encoder(whisper[1]), sound(21)
-    whole, overlap = encode(encoder, samples), module._OVERLAP
+    whole, overlap = encode(encoder, samples), module.OVERLAP
     assert whole.shape == (1050, 128)
     for first in (0, 350, 700):
         start = max(first - overlap, 0)

@@ -1,6 +1,7 @@
 """The `neural` preset on a few minutes of synthetic speech, with a small random encoder to keep it quick."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from asr.bundled import DATA
 from asr.corpus import Corpus, read_audio
 from asr.lm import estimate_bigram
 from asr.lm.text import read_sentences
+from asr.parallel import run_all
 from asr.recognition import decode
 from asr.training import PRESETS
 from asr.training.calibration import Trial, fit_weights
@@ -60,8 +62,10 @@ def test_a_long_recording_gives_the_words_of_its_pieces(model, speech, bigram, m
     pieces = [read_audio(one.audio, 16000, one.start, one.end) for one in speech[1].utterances]
     expected = " ".join(recognizer.recognise(piece, 16000).text for piece in pieces)
     monkeypatch.setattr("asr.recognition.recognizer.LONGEST_PIECE", 1500)
+    monkeypatch.setattr("asr.corpus.audio.speech.LONG_SECONDS", 10)
     whole = recognizer.recognise(np.concatenate(pieces), 16000)
     assert whole.words[-1].end > 16
+    assert list(run_all(partial(recognizer.recognise, rate=16000), [np.concatenate(pieces)], 1)) == [whole]
     assert word_error_rate({"a": expected}, {"a": whole.text}).wer < 0.25
 
 

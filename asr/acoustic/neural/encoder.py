@@ -18,6 +18,7 @@ import numpy as np
 from asr.bundled import DATA
 from asr.features.filterbank import band_powers
 from asr.kernels.arrays import Floats
+from asr.parallel import share_out
 from asr.storage.archive import damaged, read_archive, write_archive
 
 FORMAT_VERSION = 1
@@ -30,10 +31,12 @@ STRIDE = 2
 WINDOW = 400
 """The most embeddings that attend to each other. Longer audio is encoded in windows that overlap."""
 
+OVERLAP = 16
+"""The embeddings on each side of a window that are only its context."""
+
 HEAD_WIDTH = 64
 MAX_WIDTH, MAX_LAYERS, MAX_BANDS = 1280, 32, 128
 
-_OVERLAP = 16
 _FFT_SIZE = 512
 _HANN = np.hanning(401)[:400].astype(np.float32)
 # Every window is brought to the band power that Whisper sees in speech of an ordinary level.
@@ -134,12 +137,17 @@ def encode(encoder: Encoder, samples: Floats) -> Floats:
     """The embeddings of mono samples at 16 kHz, of shape (frames / STRIDE rounded up, width)."""
     powers = mel_powers(samples, encoder.bands)
     count = -(-len(powers) // STRIDE)
-    windows = 1 if count <= WINDOW else -(-count // (WINDOW - 2 * _OVERLAP))
+    windows = 1 if count <= WINDOW else -(-count // (WINDOW - 2 * OVERLAP))
     embeddings = np.empty((count, encoder.width), np.float32)
-    for first, last in pairwise(count * window // windows for window in range(windows + 1)) if count else ():
-        start = max(first - _OVERLAP, 0)
-        found = encode_window(encoder, log_mel(powers[STRIDE * start : STRIDE * (last + _OVERLAP)]))
+
+    def fill(span: tuple[int, int]) -> None:
+        first, last = span
+        start = max(first - OVERLAP, 0)
+        found = encode_window(encoder, log_mel(powers[STRIDE * start : STRIDE * (last + OVERLAP)]))
         embeddings[first:last] = found[first - start : last - start]
+
+    if count:
+        list(share_out(fill, pairwise(count * window // windows for window in range(windows + 1))))
     return embeddings
 
 

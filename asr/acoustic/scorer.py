@@ -23,6 +23,8 @@ FirstPass = Callable[[Iterator[FrameScores]], Sequence[Ints | None]]
 
 # A recognizer's first guesses hold many errors, and improve once the frames are adapted.
 _RECOGNITION_PASSES = _RECOGNITION_ESTIMATES = 2
+# The scores of this many frames under every density stay in the processor's cache.
+_CACHED_FRAMES = 128
 
 
 class Scorer:
@@ -49,6 +51,14 @@ class Scorer:
         owners[tying.densities] = tying.phones[:, None]
         return phone_members(self.model.phones, owners)
 
+    @cached_property
+    def _joint_outputs(self) -> Floats:
+        """(bottleneck, densities): the head's outputs, with the log priors added to their constant term."""
+        assert self.model.head
+        outputs = self.model.head.network.outputs.T.copy()
+        outputs[-1] += np.log(self.model.head.priors)
+        return outputs
+
     def analyse(self, samples: Floats) -> Statics:
         """The features of mono samples at the model's rate. Unusable sound raises InputError."""
         return static_features(samples, self.model.front_end, find_pauses=self._for_alignment)
@@ -58,24 +68,31 @@ class Scorer:
         front_end = self.model.front_end
         return speaker_frames(utterances, front_end, front_end.prior if self._for_alignment else None)
 
-    def score_speaker(self, utterances: Sequence[Statics], first_pass: FirstPass) -> Iterator[FrameScores]:
-        """The scores of each utterance. Only a speaker-adaptive model calls `first_pass`."""
-        scores = self.score_frames(self.frames(utterances), first_pass, [one.pauses for one in utterances])
+    def score_speaker(
+        self, utterances: Sequence[Statics], first_pass: FirstPass, stride: int = 1
+    ) -> Iterator[FrameScores]:
+        """The scores of each utterance. A speaker-adaptive model gives `first_pass` every `stride`th."""
+        pauses = [one.pauses for one in utterances]
+        scores = self.score_frames(self.frames(utterances), first_pass, pauses, stride)
         return map(_with_change, scores, utterances, strict=True) if self._for_alignment else scores
 
     def score_frames(
-        self, frames: Sequence[Floats], first_pass: FirstPass, pauses: Sequence[np.ndarray] = ()
+        self,
+        frames: Sequence[Floats],
+        first_pass: FirstPass,
+        pauses: Sequence[np.ndarray] = (),
+        stride: int = 1,
     ) -> Iterator[FrameScores]:
         """As `score_speaker`, for frames that are normalised already."""
         model, transform = self.model, None
         passes, estimates = (1, 1) if self._for_alignment else (_RECOGNITION_PASSES, _RECOGNITION_ESTIMATES)
 
         def scored(transform: Floats | None, is_last: bool) -> Iterator[FrameScores]:
-            for number, own in enumerate(frames):
-                own = own if transform is None else apply_transform(own, transform)
-                mixtures = (
-                    model.mixtures if is_last or transform is not None else model.unadapted or model.mixtures
-                )
+            # A speaker to whom nothing could be adapted fits the unadapted mixtures best.
+            is_adapted = transform is not None or (is_last and not self._for_alignment)
+            mixtures = model.mixtures if is_adapted else model.unadapted or model.mixtures
+            for number in range(0, len(frames), 1 if is_last else stride):
+                own = frames[number] if transform is None else apply_transform(frames[number], transform)
                 if self._for_alignment:
                     yield scores_with_background(self._backgrounds[mixtures], own, pauses[number])
                 elif is_last and (network := model.network):
@@ -85,7 +102,7 @@ class Scorer:
                     yield mixture_scores(mixtures, own)
 
         for _ in range(passes if model.unadapted else 0):
-            found = zip(frames, first_pass(scored(transform, False)), strict=True)
+            found = zip(frames[::stride], first_pass(scored(transform, False)), strict=True)
             if evidence := [pair for pair in found if pair[1] is not None]:
                 speech, densities = map(np.concatenate, zip(*evidence, strict=True))
                 for _ in range(estimates):
@@ -108,9 +125,11 @@ class Scorer:
         scores = computed_scores(None, (outputs, found))._replace(embeddings=embeddings)
         if not self._for_alignment:
             return scores
-        joint = found @ outputs.T
-        joint += np.log(head.priors)
-        return with_background(scores, joint, self._head_members, head.mean_ratio)
+        joints = (
+            found[first : first + _CACHED_FRAMES] @ self._joint_outputs
+            for first in range(0, frames, _CACHED_FRAMES)
+        )
+        return with_background(scores, joints, self._head_members, head.mean_ratio)
 
     def rough_scores(self, frames: Floats) -> FrameScores:
         """Quick scores without adaptation, which are good enough to find pauses."""

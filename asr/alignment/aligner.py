@@ -123,11 +123,8 @@ class Aligner:
             scores, passage = by_mixtures
             fit = self.fitter.fit(scores, passage)
             sureness = confidences(fit, passage.first_pass, passage.script, self.model.confidence)
-            if (
-                stands := confirmed(fit, passage.script, sureness, samples, self.fitter, head)
-                if head
-                else sureness
-            ):
+            stands = confirmed(fit, passage.script, sureness, samples, self.fitter) if head else sureness
+            if stands:
                 return self._assembled(fit, passage, span, scores, stands)
         scores, passage = self.fitter.encode(samples, whole_script(utterance.script))
         return self._judged(self.fitter.fit(scores, passage), passage, span, scores)

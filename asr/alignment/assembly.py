@@ -43,7 +43,7 @@ def assemble(
         )
     parts = iter(spoken)
     words = tuple(Word(token, tuple(islice(parts, len(token.words)))) for token in script.tokens)
-    untranscribed = tuple((starts[first], ends[last]) for first, last in _insertions(fit))
+    untranscribed = tuple((starts[first], ends[last]) for first, last in long_insertions(fit))
     return Alignment(*span, words, confidence, confidence < THRESHOLD, untranscribed)
 
 
@@ -58,7 +58,7 @@ def make_syllables(phones: list[Phone], language: Language) -> tuple[Syllable, .
     return tuple(syllables)
 
 
-def _insertions(fit: Fit) -> list[tuple[int, int]]:
+def long_insertions(fit: Fit) -> list[tuple[int, int]]:
     """The first and last entry of each run of insertions that is long enough to be a word."""
     edges = np.flatnonzero(np.diff(fit.inserted, prepend=False, append=False)).reshape(-1, 2).tolist()
     return [

@@ -82,8 +82,6 @@ class Passage:
     open_end: bool = False
     first_pass: Fit | None = None
     """The path before adaptation, which cannot have been bent towards a wrong transcript."""
-    unadapted: FrameScores | None = None
-    """That pass's scores, if too little of the speech fitted to adapt to it."""
 
 
 def whole_script(script: Script) -> Passage:
@@ -102,46 +100,43 @@ class Fitter:
     def score_speaker(
         self, utterances: Sequence[Statics], passages: Sequence[Passage]
     ) -> Iterator[tuple[FrameScores, Passage]]:
-        """The scores of one speaker's utterances, each with its passage and that passage's first pass."""
+        """The scores of one speaker's utterances, each with its passage.
+
+        Those that are adapted to, which is a sample of much speech, come with their first pass.
+        """
         stride = max(1, sum(len(one.values) for one in utterances) // ENOUGH_FRAMES)
         passed = list(passages)
 
         def first_pass(all_scores: Iterable[FrameScores]) -> list[Ints | None]:
-            densities: list[Ints | None] = [None] * len(passed)
-            for number, (scores, passage) in enumerate(zip(all_scores, passages, strict=True)):
-                fit, segments = self._first_search(scores, passage)
-                passed[number] = replace(passage, first_pass=fit, unadapted=scores)
-                if number % stride == 0 and segments is not None and _is_plausible(fit, passage):
-                    densities[number] = speech_densities(segments, self._tying, with_garbage(scores, 0, 0))
-            if (
-                sum(np.count_nonzero(own >= 0) for own in densities if own is not None)
-                < _FEWEST_ADAPTATION_FRAMES
-            ):
-                return [None] * len(passed)
-            passed[:] = [replace(passage, unadapted=None) for passage in passed]
-            return densities
+            densities: list[Ints | None] = []
+            for number, scores in zip(range(0, len(passed), stride), all_scores, strict=True):
+                fit, segments = self._first_search(scores, passages[number])
+                passed[number] = replace(passages[number], first_pass=fit)
+                densities.append(
+                    speech_densities(segments, self._tying, with_garbage(scores, 0, 0))
+                    if segments is not None and _is_plausible(fit, passages[number])
+                    else None
+                )
+            frames = sum(np.count_nonzero(own >= 0) for own in densities if own is not None)
+            return densities if frames >= _FEWEST_ADAPTATION_FRAMES else [None] * len(densities)
 
-        return zip(
-            self.scorer.score_speaker(utterances, first_pass) if utterances else (), passed, strict=True
-        )
+        scores = self.scorer.score_speaker(utterances, first_pass, stride) if utterances else ()
+        return zip(scores, passed, strict=True)
 
     def encode(self, samples: Floats, passage: Passage) -> tuple[FrameScores, Passage]:
         """As `score_speaker` for one utterance, but under the model's head."""
         if self.model.head is None:
             raise ValueError("the model has no head")
-        return self.scorer.head_scores(self.model.head, samples), replace(
-            passage, first_pass=None, unadapted=None
-        )
+        return self.scorer.head_scores(self.model.head, samples), replace(passage, first_pass=None)
 
     def fit(self, scores: FrameScores, passage: Passage) -> Fit:
         """The best path, which leaves the transcript where the sound does."""
-        settled = passage.first_pass if passage.unadapted else None
-        fit = settled or self._search(scores, passage, Freedom.WORDS)[0]
+        fit = self._search(scores, passage, Freedom.WORDS)[0]
         if not _may_be_lost(fit, passage):
             return fit
         if _is_convincing(sought := self.seek(scores, passage), passage):
             return max(sought, fit, key=partial(_word_ratio, above=_SCEPTICAL))
-        return settled or max(fit, self._search(scores, passage, Freedom.PASSAGES)[0], key=_word_ratio)
+        return max(fit, self._search(scores, passage, Freedom.PASSAGES)[0], key=_word_ratio)
 
     def seek(self, scores: FrameScores, passage: Passage) -> Fit:
         """The best path that holds only words that fit well, anywhere in the passage's first NEAR_WORDS."""
@@ -149,7 +144,7 @@ class Fitter:
 
     def force(self, scores: FrameScores, passage: Passage) -> Fit | None:
         """The best path through every word, or None if the audio is too short for them."""
-        fit, segments = self._search(passage.unadapted or scores, passage, Freedom.NONE)
+        fit, segments = self._search(scores, passage, Freedom.NONE)
         return None if segments is None else fit
 
     def place(self, scores: FrameScores, passage: Passage) -> Fit | None:

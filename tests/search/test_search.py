@@ -220,7 +220,7 @@ def test_a_plain_score_matrix_is_aligned_and_decoded():
     assert Recognizer(model, LEXICON, BIGRAM).recognise_scores(scores).text == "bach ah baa"
     owners = np.arange(len(model.mixtures)) // 6
     joint = (matrix - np.log(len(owners))).astype(np.float32)
-    scores = with_background(scores, joint, phone_members(PHONES, owners), mean_ratio=3.0)
+    scores = with_background(scores, np.array_split(joint, 3), phone_members(PHONES, owners), mean_ratio=3.0)
     found = Aligner(model, LEXICON).align_scores(scores, " ".join(words))
     assert [(word.start, word.end) for word in found.words] == [(0.12, 0.48), (0.48, 0.6), (0.6, 0.84)]
     assert all(word.heard for word in found.words)

@@ -56,7 +56,7 @@ def scores_with_background(background: Background, frames: Floats, pauses: np.nd
     if pauses.any():
         joint[pauses] = background.in_pause[count:]
         scores = scores._replace(pauses=pauses.astype(np.float32), in_pause=background.in_pause[:count])
-    return with_background(scores, joint, background.members, background.mean_ratio)
+    return with_background(scores, [joint], background.members, background.mean_ratio)
 
 
 def _parts(mixtures: Mixtures, tying: Tying) -> tuple[Mixtures, Ints]:

@@ -38,28 +38,30 @@ _SILENCE_BONUS = 1.0
 
 @dataclass(frozen=True, eq=False)
 class _Copies:
-    """How the audio is heard: as it is, and then degraded in another way for each further share."""
+    """How the audio is heard: as it is, and then degraded in another way in each further copy."""
 
     encoder: Encoder
-    shares: tuple[float, ...]
-    """The part of each shard's utterances that is in each copy."""
+    members: Sequence[frozenset[str]]
+    """The utterances in each copy."""
     utterances: Mapping[str, Utterance]
     noises: str
     folder: Path
 
 
 def fit_head(run: Run, model: Model, *, encoder: Encoder, hours: float, noises: str) -> Model:
-    """Add the head. It learns from at most `hours` of copies, whose embeddings are held in memory.
+    """Add the head. It learns from at most `hours` of copies, which bounds its memory and its cache.
 
     `noises` is a folder of recordings to mix in, or empty.
     """
     originals = replace(run, parts=[part for part in run.parts if part.shard.copy == 0])
-    frames = sum(int(part.shard.bounds[-1]) for part in originals.parts)
-    count = min(hours * 3600 * FRAME_RATE / frames, MOST_COPIES)
-    shares = (count / max(round(count), 2),) * max(round(count), 2)
-    copies = _Copies(encoder, shares, run.utterances, noises, run.embeddings)
+    frames = {
+        name: length
+        for part in originals.parts
+        for name, length in zip(part.shard.ids, np.diff(part.shard.bounds).tolist(), strict=True)
+    }
+    copies = _Copies(encoder, choose_copies(frames, hours), run.utterances, noises, run.embeddings)
     # Memory that is never written costs nothing, so there is room for the slowest copies.
-    room = len(shares) * (int(frames / STRIDE / _SPEEDS[0]) + len(run.utterances))
+    room = sum(int(frames[name] / STRIDE / _SPEEDS[0]) + 2 for names in copies.members for name in names)
     embeddings, densities = np.empty((room, encoder.width), np.float16), np.empty((room, STRIDE), np.int32)
     used = 0
     for more, labels in originals.each(model, partial(_examples, copies=copies)):
@@ -79,6 +81,23 @@ def fit_head(run: Run, model: Model, *, encoder: Encoder, hours: float, noises: 
     return replace(model, head=Head(encoder, network, priors, ratio, model.confidence))
 
 
+def choose_copies(frames: Mapping[str, int], hours: float) -> list[frozenset[str]]:
+    """The utterances in each of two to MOST_COPIES copies, given each one's length in frames.
+
+    The copies hold at most `hours` in all, though each has an utterance. Copies that are smaller than the
+    corpus take turns through it in a shuffled order, so that the head hears as many sentences as it can.
+    """
+    budget = hours * 3600 * FRAME_RATE
+    count = min(max(round(budget / sum(frames.values())), 2), MOST_COPIES)
+    waiting, copies = sorted(frames, key=digest), []
+    for _ in range(count):
+        ends = np.cumsum([frames[name] for name in waiting])
+        taken = max(int(np.searchsorted(ends, budget / count, "right")), 1)
+        copies.append(frozenset(waiting[:taken]))
+        waiting = waiting[taken:] + waiting[:taken]
+    return copies
+
+
 def mean_ratio(network: Network, priors: Floats, embeddings: np.ndarray, densities: Ints) -> float:
     """By how many nats a frame's own density beats the background, on average. -1 leaves a frame out."""
     scores = (bottlenecks(network, embeddings) @ network.outputs.T)[densities >= 0]
@@ -89,13 +108,11 @@ def mean_ratio(network: Network, priors: Floats, embeddings: np.ndarray, densiti
 def _examples(loaded: Loaded, copies: _Copies) -> tuple[np.ndarray, Ints]:
     """The embeddings of every copy of a part, and the densities of the frames in each."""
     shard = loaded.part.shard
-    densities = np.split(loaded.densities(), shard.bounds[1:-1])
-    embeddings, labels = [], []
-    for copy, share in enumerate(copies.shares):
-        chosen = np.unique(
-            np.linspace(0, len(shard.ids) - 1, math.ceil(min(share, 1) * len(shard.ids)), dtype=int)
-        )
-        ids = [shard.ids[index] for index in chosen]
+    densities = dict(zip(shard.ids, np.split(loaded.densities(), shard.bounds[1:-1]), strict=True))
+    embeddings, labels = [np.empty((0, copies.encoder.width), np.float16)], [np.empty(0, np.int32)]
+    for copy, members in enumerate(copies.members):
+        if not (ids := [name for name in shard.ids if name in members]):
+            continue
         path = (
             copies.folder
             / f"{digest(shard.path.name, ids, copy, copies.encoder.identity, copies.noises)}.npz"
@@ -106,9 +123,9 @@ def _examples(loaded: Loaded, copies: _Copies) -> tuple[np.ndarray, Ints]:
         with np.load(path) as stored:
             found, lengths, speeds = stored.values()
         embeddings.append(found)
-        for index, length, speed in zip(chosen, lengths, speeds, strict=True):
+        for name, length, speed in zip(ids, lengths, speeds, strict=True):
             times = ((np.arange(STRIDE * length) + 0.5) * speed).astype(np.intp)
-            labels.append(densities[index].take(times, mode="clip"))
+            labels.append(densities[name].take(times, mode="clip"))
     return np.concatenate(embeddings), np.concatenate(labels).reshape(-1, STRIDE)
 
 

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asr.acoustic.topology import FILLER_PHONES, MAX_CONTEXTS
+from asr.acoustic import Model
+from asr.acoustic.topology import FILLER_PHONES, MAX_CONTEXTS, POSITIONS, Tying
 from asr.kernels.arrays import Ints
 from lexicon import Condition, Lexicon, apply_condition, split_stress
 
@@ -59,3 +60,12 @@ def make_inventory(
     }
     contexts = np.array([min(ranks.get(base, 0), MAX_CONTEXTS - 1) for base in bases], np.int32)
     return Inventory(tuple(phones), owners, owners if separate_roots else first_of_base, contexts, shared)
+
+
+def with_marks(model: Model, condition: Condition, phones: tuple[str, ...]) -> Model:
+    """A stress0 model under another condition's `phones`. A vowel's variants both get its models."""
+    bare = np.array([model.phones.index(split_stress(phone)[0]) for phone in phones])
+    old, units = model.tying, (POSITIONS * bare[:, None] + np.arange(POSITIONS)).ravel()
+    first_variants = np.searchsorted(bare, old.phones).astype(np.int32)
+    tying = Tying(old.contexts[bare], old.table[units], old.densities, first_variants, old.transitions[bare])
+    return replace(model, condition=condition, phones=phones, tying=tying)

@@ -8,6 +8,7 @@ from asr.acoustic import Weights
 from asr.acoustic.neural.encoder import Encoder
 from asr.features.augmentation import Augmentation
 from asr.features.frontend import FrontEnd, telephone_front_end, wideband_front_end
+from asr.storage.keys import digest
 from asr.training import steps
 from asr.training.head import fit_head
 from asr.training.steps import Step, estimate
@@ -41,6 +42,8 @@ class Preset:
     """The most tied triphone states; 0 gives monophones."""
     separate_roots: bool = False
     """Whether a vowel's variants never share a state. Otherwise the tree may ask about stress."""
+    unmarked_start: bool = False
+    """Whether the stages before the last tree train stress0, so that all conditions can share them."""
     learned_dimensions: int = 0
     """The size of the learned projection; 0 keeps the deltas. It needs tied states."""
     speaker_adaptive: bool = False
@@ -73,6 +76,10 @@ class Preset:
             raise InputError("an encoder and noises are for a model with a head; add --preset neural")
         if not self.leaves and (self.learned_dimensions or self.speaker_adaptive or self.network_examples):
             raise InputError("a learned projection, adaptation and a network need tied states; set leaves")
+        if self.unmarked_start and not self.leaves:
+            raise InputError(
+                "unmarked_start needs tied states, whose last tree brings in the marks; set leaves"
+            )
         for copy in self.augmentations:
             # A faster copy is made with a longer window, which must still fit the front end's FFT.
             front_end = FRONT_ENDS[self.front_end]()
@@ -132,6 +139,22 @@ class Stage:
     """Use only this much of the unaltered corpus, the shortest utterances. None is all of every copy."""
     mixtures: int | None = None
     """The size of the finished model that it ends with, if it does."""
+
+    def key(self, before: str) -> str:
+        """A digest of what it makes of the model whose key is `before`."""
+        return digest(before, _described(self.steps), self.hours)
+
+
+def _described(value: object) -> object:
+    """Steps and their settings, as values that are equal in every process."""
+    match value:
+        case partial():
+            return _described(value.func), {name: _described(own) for name, own in value.keywords.items()}
+        case tuple():
+            return list(map(_described, value))
+        case Encoder():
+            return value.identity
+    return getattr(value, "__qualname__", value)
 
 
 _WINDOW_FRAMES = 9

@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
 from pathlib import Path
 
@@ -27,7 +28,7 @@ from asr.parallel import Jobs, Progress, no_progress, single_threaded_blas
 from asr.storage.archive import read_archive, write_archive
 from asr.storage.keys import digest, source_digest
 from asr.training.calibration import calibrated
-from asr.training.inventory import Inventory, make_inventory
+from asr.training.inventory import Inventory, make_inventory, with_marks
 from asr.training.parts import Part
 from asr.training.presets import FRONT_ENDS, Preset, Stage, head_stage, preset_named, schedule
 from asr.training.steps import Run
@@ -53,6 +54,7 @@ HELD_OUT_SECONDS = 180
 
 _FEWEST_HELD_OUT = 5
 _CHECKPOINT_VERSION = 1
+_UNMARKED = Condition("stress0")
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ def train(
     """Train from a flat start, through each size in `mixtures`. The models are the same for any `jobs`.
 
     `lexicon` is the dictionary before any condition: by default CMUdict, and a file is read as English.
-    `cache` keeps features and finished stages, so that a run with the same inputs goes on where one stopped.
+    `cache` keeps features and finished stages, so that a run goes on where one with the same start stopped.
     To `calibrate` the confidences, a tenth of the speech, or HELD_OUT_SECONDS at most, is not trained on.
     Given a trained model as `start`, only the preset's head is trained, and added to that model.
     """
@@ -128,14 +130,15 @@ def train(
     condition = start.condition if start else condition
     if not isinstance(condition, Condition):
         condition = make_condition(condition or default_condition(preset, lexicon), lexicon, word_counts)
-    inventory = make_inventory(
-        lexicon, condition, word_counts, preset.min_variant_tokens, preset.separate_roots
+    inventory_of = partial(
+        make_inventory,
+        lexicon,
+        word_counts=word_counts,
+        min_variant_tokens=preset.min_variant_tokens,
+        separate_roots=preset.separate_roots,
     )
-    model = (
-        replace(start, weights=preset.weights, network=None)
-        if start
-        else _untrained(preset, lexicon, condition, inventory)
-    )
+    inventory = inventory_of(condition)
+    model = replace(start, network=None) if start else _untrained(preset, lexicon, condition, inventory)
     stages = [] if start else schedule(preset, sizes)
     stages += (
         [head_stage(preset, encoder, sizes[0], adapt=bool(start and start.unadapted))] if encoder else []
@@ -157,37 +160,38 @@ def train(
         if not parts:
             reason = f" ({failures[0].reason})" if failures else ""
             raise InputError(f"the corpus has no usable utterance{reason}")
-        inputs = (
-            fingerprint(corpus),
-            sentences,
-            dict(lexicon.entries),
-            lexicon.language.to_json(),
-            condition.to_json(),
-        )
+        speech = digest(source_digest(engine_only=True), fingerprint(corpus), calibrate)
+        # The preset's other fields act through the stages, which have keys of their own.
         key = digest(
-            source_digest(engine_only=True),
-            inputs,
-            failures,
-            preset,
-            sizes,
-            calibrate,
-            [each and each.identity for each in (encoder, start)],
+            speech,
+            (sentences, dict(lexicon.entries), lexicon.language.to_json(), failures),
+            (preset.front_end, copies, preset.min_variant_tokens, preset.separate_roots),
+            start and start.identity,
         )
         trained_on = {name for part in parts for name in part.shard.ids}
         utterances = {one.id: one for one in corpus.utterances if one.id in trained_on}
-        embeddings = (
-            folder / "embeddings" / digest(source_digest(engine_only=True), fingerprint(corpus), calibrate)
-        )
         run = Run(
             parts,
             inventory,
             vocabulary,
-            folder / "training" / key / "alignments",
+            folder / "training",
             jobs,
             utterances,
-            embeddings,
+            folder / "embeddings" / speech,
         )
-        models = _run_stages(run, model, stages, lexicon, progress, keep=cache is not None)
+        trainer = _Trainer(lexicon, run.scratch, cache is not None, progress, stages)
+        if preset.unmarked_start and not start:
+            first = [stage for stage in stages if stage.hours is not None]
+            plain = replace(run, inventory=inventory_of(_UNMARKED))
+            model = _untrained(preset, lexicon, _UNMARKED, plain.inventory)
+            results, key = trainer.through(first, plain, model, key)
+            model, stages = with_marks(results[-1], condition, inventory.phones), stages[len(first) :]
+        results, _ = trainer.through(stages, run, model, key)
+        models = {
+            stage.mixtures: replace(result, weights=preset.weights)
+            for stage, result in zip(stages, results, strict=True)
+            if stage.mixtures
+        }
         if unheard := [one for one in corpus.utterances if one.id in held_out]:
             models |= {size: calibrated(models[size], lexicon, unheard, jobs) for size in sizes}
 
@@ -267,34 +271,51 @@ def _shortest(parts: list[Part], hours: float) -> list[Part]:
     return chosen
 
 
-def _run_stages(
-    run: Run, model: Model, stages: list[Stage], lexicon: Lexicon, progress: Progress, keep: bool
-) -> dict[int, Model]:
-    folder, models = run.scratch.parent, {}
-    folder.mkdir(parents=True, exist_ok=True)
-    done, total = 0, sum(len(stage.steps) for stage in stages)
-    with FileLock(folder / "lock"):
-        for number, stage in enumerate(stages):
-            model_path, state_path = folder / f"{number}.model", folder / f"{number}.state"
-            if state_path.exists():
-                model = load_model(model_path)
-                _restore(run, state_path)
-                done += len(stage.steps)
-            else:
-                everything, run.vocabulary = run.parts, make_vocabulary(model, lexicon)
-                run.parts = everything if stage.hours is None else _shortest(everything, stage.hours)
-                for step in stage.steps:
-                    progress("training", done, total)
-                    model, done = step(run, model), done + 1
-                run.parts = run.parts if stage.hours is None else everything
-                if keep:
-                    save_model(model, model_path)
-                    _save(run, state_path)
-            if stage.mixtures:
-                models[stage.mixtures] = model
-        shutil.rmtree(run.scratch, ignore_errors=True)
-    progress("training", total, total)
-    return models
+class _Trainer:
+    """Runs stages, or reads them from `folder`. With `keep`, it stores them there.
+
+    A stage's key covers all that came before it, so trainings that start alike share those stages.
+    """
+
+    def __init__(
+        self, lexicon: Lexicon, folder: Path, keep: bool, progress: Progress, stages: list[Stage]
+    ) -> None:
+        self._lexicon, self._folder, self._keep, self._progress = lexicon, folder, keep, progress
+        self._done, self._total = 0, sum(len(stage.steps) for stage in stages)
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def through(self, stages: list[Stage], run: Run, model: Model, key: str) -> tuple[list[Model], str]:
+        """The model after each stage, and the last one's key. `key` stands for the corpus and the start."""
+        models, key = [], digest(key, model.condition.to_json())
+        for stage in stages:
+            key = stage.key(key)
+            model_path, state_path = self._folder / f"{key}.model", self._folder / f"{key}.state"
+            with FileLock(self._folder / f"{key}.lock"):
+                if state_path.exists():
+                    model = load_model(model_path)
+                    _restore(run, state_path)
+                    self._done += len(stage.steps)
+                else:
+                    run.scratch = self._folder / key
+                    model = self._run(stage, run, model)
+                    shutil.rmtree(run.scratch, ignore_errors=True)
+                    if self._keep:
+                        save_model(model, model_path)
+                        _save(run, state_path)
+            models.append(model)
+        if self._done == self._total:
+            self._progress("training", self._total, self._total)
+        return models, key
+
+    def _run(self, stage: Stage, run: Run, model: Model) -> Model:
+        everything, run.vocabulary = run.parts, make_vocabulary(model, self._lexicon)
+        run.parts = everything if stage.hours is None else _shortest(everything, stage.hours)
+        for step in stage.steps:
+            self._progress("training", self._done, self._total)
+            model = step(run, model)
+            self._done += 1
+        run.parts = run.parts if stage.hours is None else everything
+        return model
 
 
 def _save(run: Run, path: Path) -> None:

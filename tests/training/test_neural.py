@@ -20,6 +20,7 @@ from asr.parallel import run_all
 from asr.recognition import decode
 from asr.training import PRESETS
 from asr.training.calibration import Trial, fit_weights
+from asr.training.head import choose_copies
 from lexicon import english
 from tests.engine import random_whisper
 
@@ -107,6 +108,22 @@ def test_calibration_recovers_a_logistic_model_and_keeps_the_prior_where_it_has_
     found = fit_weights([Trial(np.zeros(len(prior.transcript)), True, features, said)], prior)
     # Wrong words count double, which halves the odds.
     np.testing.assert_allclose(found.word, [1.0 - np.log(2), -2.0, *prior.word[2:]], atol=0.2)
+
+
+@pytest.mark.parametrize("seconds", [(2, 20), (500, 600)])
+def test_a_head_hears_no_more_than_its_hours_of_a_large_corpus(seconds):
+    lengths = np.random.default_rng(0).integers(100 * seconds[0], 100 * seconds[1], 20_000)
+    frames = {str(name): int(length) for name, length in enumerate(lengths[lengths.cumsum() < 53 * 360_000])}
+    clean, degraded = choose_copies(frames, 11)
+    assert clean.isdisjoint(degraded)
+    assert 10.5 < sum(frames[name] for name in clean | degraded) / 360_000 <= 11
+
+
+@pytest.mark.parametrize(
+    ("hours", "sizes"), [(0.001, [1, 1]), (2.2, [10, 10]), (2.7, [9] * 3), (11, [10] * 8)]
+)
+def test_a_small_corpus_is_heard_in_several_copies(hours, sizes):
+    assert list(map(len, choose_copies(dict.fromkeys("abcdefghij", 35_999), hours))) == sizes
 
 
 def test_a_head_needs_its_own_encoder(model, tmp_path):

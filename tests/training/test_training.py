@@ -15,6 +15,7 @@ from asr.corpus import Corpus, read_corpus
 from asr.lm import estimate_bigram
 from asr.recognition import Recognizer, decode
 from asr.training import PRESETS, train
+from asr.training.inventory import make_inventory, with_marks
 from asr.training.tree import ContextMoments, grow_tree, merge_moments
 from lexicon import Condition, InputError, Lexicon, english, spoken_words
 
@@ -205,3 +206,46 @@ def test_phones_with_one_root_are_told_apart_only_by_a_question(triphones):
     for leaves, distinct in ((0, False), (16, True)):
         table, _ = grow_tree(triphones[2], roots, CONTEXTS, leaves, min_frames=20)
         assert (table[3 * POSITIONS] != table[4 * POSITIONS]).all() == distinct
+
+
+def test_trainings_share_the_stages_that_they_have_in_common(corpus, task, tmp_path):
+    speech = Corpus(corpus.utterances[::16])
+    preset = replace(PRESETS["neural"], head_hours=0, leaves=200, mixtures=2, learned_dimensions=0)
+    preset = replace(preset, separate_roots=True, unmarked_start=True)
+
+    def trained(preset, condition, cache):
+        steps = []
+        model = train(
+            speech,
+            preset=preset,
+            condition=condition,
+            calibrate=False,
+            cache=cache,
+            progress=lambda stage, done, total: steps.append(done) if stage == "training" else None,
+        ).model
+        return model, len(set(steps)) - 1
+
+    plain, everything = trained(preset, "stress0", tmp_path)
+    marked, rest = trained(preset, "stress1", tmp_path)
+    assert 0 < rest < everything / 2
+    assert saved(marked, tmp_path) == saved(trained(preset, "stress1", None)[0], tmp_path)
+    stressed, unstressed = (
+        marked.tying.densities[marked.tying.table[POSITIONS * marked.phones.index(name)]]
+        for name in ("IH1", "IH0")
+    )
+    assert not np.intersect1d(stressed, unstressed).size
+
+    weights = replace(preset.weights, lm_weight=3.0)
+    again, steps = trained(replace(preset, weights=weights), "stress1", tmp_path)
+    assert (steps, again.identity, again.weights) == (0, marked.identity, weights)
+
+    # Marks that are only added change no score.
+    lexicon, condition = Lexicon(plain.language, {}), Condition("stress1")
+    plain = replace(plain, usage=replace(plain.usage, counts={}))
+    copied = with_marks(plain, condition, make_inventory(lexicon, condition, {}, 0, True).phones)
+    first = Corpus(task[0].utterances[:3])
+    found = [
+        [one.text for one in decode(first, model, english(), task[1], swap=swap).hypotheses.values()]
+        for model, swap in ((plain, False), (copied, False), (copied, True))
+    ]
+    assert found[0] == found[1] == found[2] and all(found[0])

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from asr.acoustic import Weights, save_model
+from asr.acoustic.neural.whisper import as_encoder
 from asr.analysis.wer import WordErrorRate, word_error_rate
 from asr.corpus import Corpus, Failure
 from asr.parallel import Jobs, Progress
@@ -77,6 +78,20 @@ class Study:
     def cells(self) -> tuple[Cell, ...]:
         """Every cell of the table, system by system."""
         return tuple(_fill_table(self))
+
+    @cached_property
+    def encoder_identity(self) -> str | None:
+        """Tells apart encoders of one name, such as the shipped ones of two releases."""
+        preset = self.recipe.training_preset()
+        return as_encoder(preset.encoder or None).identity if preset.head_hours else None
+
+    @cached_property
+    def function_words(self) -> tuple[str, ...]:
+        """The recipe's, or else the language's."""
+        path = self.recipe.function_words
+        return (
+            read_word_list(path, self.recipe.encoding) if path else self.data.lexicon.language.function_words
+        )
 
     @property
     def systems(self) -> dict[str, System]:
@@ -156,15 +171,13 @@ def _fill_table(study: Study) -> Iterator[Cell]:
 
 def _conditions(study: Study) -> dict[str, Condition]:
     lexicon, counts = study.data.lexicon, study.data.train.word_counts
-    word_list = study.recipe.function_words
-    function_words = read_word_list(word_list, study.recipe.encoding) if word_list else None
     conditions = {}
     for name in study.recipe.conditions:
         if name == "placebo":
             for seed in study.recipe.seeds:
                 conditions[f"placebo-{seed}"] = make_condition(name, lexicon, counts, seed=seed)
         else:
-            conditions[name] = make_condition(name, lexicon, counts, function_words=function_words)
+            conditions[name] = make_condition(name, lexicon, counts, function_words=study.function_words)
     return conditions
 
 
@@ -175,9 +188,8 @@ def _swaps(recipe: Recipe, condition: Condition) -> tuple[bool, ...]:
 def _train(study: Study, name: str, condition: Condition, steps: _Steps) -> System:
     data = study.data
     preset, mixtures = study.recipe.training_preset(), study.sizes
-    key = digest(
-        "train", data.train.fingerprint, data.lexicon_digest, condition.to_json(), repr(preset), mixtures
-    )
+    settings = (condition.to_json(), repr(preset), mixtures, study.encoder_identity)
+    key = digest("train", data.train.fingerprint, data.lexicon_digest, settings)
 
     models = {size: study.folder.store / f"{key}-{size}{MODEL_SUFFIX}" for size in mixtures}
 

@@ -11,10 +11,12 @@ import numpy as np
 
 from asr.alignment import Aligner
 from asr.analysis.intervals import bootstrap_ratio, paired_difference
-from asr.corpus import Corpus, Utterance
+from asr.corpus import Corpus, Utterance, read_corpus
 from asr.parallel import Jobs, Progress
 from asr.stress.evaluation.labels import read_rows, require_columns
+from asr.study.data import read_dictionary
 from asr.study.evidence import EvidenceModel
+from asr.study.recipe import Recipe
 from asr.study.rescoring import Candidates
 from asr.study.vowel_tokens import Reading, measure_readings
 from lexicon import InputError, Lexicon, Token, fold, stress_pattern, tokenise
@@ -33,6 +35,18 @@ class PairToken:
     sentences: tuple[tuple[Token, ...], ...]
     primaries: tuple[int, ...]
     """The syllable that each of `sentences` stresses."""
+    words: tuple[str, ...]
+    """The sentence's spoken words."""
+    position: int
+    """The labelled one's among them."""
+
+
+def labelled_pairs(recipe: Recipe, corpus: Path | None, labels: Path | None) -> list[PairToken]:
+    """`read_pairs` for a section's options, which may be unset."""
+    if corpus is None or labels is None:
+        return []
+    speech = read_corpus(corpus, encoding=recipe.encoding)
+    return read_pairs(labels, speech, read_dictionary(recipe), recipe.encoding)
 
 
 def read_pairs(labels: Path, corpus: Corpus, lexicon: Lexicon, encoding: str = "utf-8") -> list[PairToken]:
@@ -70,7 +84,9 @@ def _pair(utterance: Utterance, index: str, word: str, pattern: str, lexicon: Le
         (*tokens[:place], dataclasses.replace(tokens[place], phones=phones), *tokens[place + 1 :])
         for phones in pronunciations
     )
-    return PairToken(utterance, word, primary, sentences, primaries)
+    words = tuple(each for token in tokens for each in token.words)
+    position = sum(len(token.words) for token in tokens[:place])
+    return PairToken(utterance, word, primary, sentences, primaries, words, position)
 
 
 def choose_patterns(

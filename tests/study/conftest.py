@@ -3,9 +3,9 @@ import shutil
 import pytest
 
 from asr.bundled import DATA
-from asr.corpus import read_transcripts
+from asr.corpus import read_corpus, read_transcripts
 from asr.study import load_recipe, run_study
-from lexicon import english, format_lexicon
+from lexicon import english, format_lexicon, read_lexicon, stress_pattern
 
 RECIPE = """
 train = "train"
@@ -47,3 +47,21 @@ def finished(tiny):
     """The output folder of the tiny recipe. Copy it before changing it."""
     run_study(load_recipe(tiny / "recipe.toml"), tiny / "out")
     return tiny / "out"
+
+
+@pytest.fixture(scope="session")
+def moved(tiny):
+    """A dictionary in which each test word of two syllables also has the other's stress, and true labels."""
+    lexicon = read_lexicon(tiny / "lexicon.txt", english().language)
+    lines, rows = set(), []
+    for utterance in read_corpus(tiny / "test").utterances:
+        for index, word in enumerate(utterance.text.split()):
+            phones, *others = lexicon.entries[word]
+            pattern = stress_pattern(phones, lexicon.language)
+            if not others and pattern in ("PN", "NP"):
+                wrong = [{"1": "AH0", "0": "AA1", "X": "AA1"}.get(phone[-1], phone) for phone in phones]
+                lines.add(f"{word} {' '.join(wrong)}\n")
+                rows.append(f"{utterance.id},{index},{word},{pattern}\n")
+    (tiny / "moved.txt").write_text((tiny / "lexicon.txt").read_text() + "".join(sorted(lines)))
+    (tiny / "labels.csv").write_text("utterance,index,word,pattern\n" + "".join(rows))
+    return tiny / "moved.txt", tiny / "labels.csv", len(rows)

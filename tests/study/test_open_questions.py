@@ -13,27 +13,9 @@ from asr.study.evidence import fit_evidence
 from asr.study.sections.evidence import answer_in_words
 from asr.study.stress_pairs import choose_patterns, have_rarer_pattern, read_pairs
 from asr.study.vowel_tokens import measure_readings, measure_transcripts
-from lexicon import InputError, english, read_lexicon, stress_pattern
+from lexicon import InputError, english, read_lexicon
 
 HEADER = "utterance,index,word,pattern\n"
-
-
-@pytest.fixture(scope="module")
-def moved(tiny):
-    """A dictionary in which each test word of two syllables also has the other's stress, and true labels."""
-    lexicon = read_lexicon(tiny / "lexicon.txt", english().language)
-    lines, rows = set(), []
-    for utterance in read_corpus(tiny / "test").utterances:
-        for index, word in enumerate(utterance.text.split()):
-            phones, *others = lexicon.entries[word]
-            pattern = stress_pattern(phones, lexicon.language)
-            if not others and pattern in ("PN", "NP"):
-                wrong = [{"1": "AH0", "0": "AA1", "X": "AA1"}.get(phone[-1], phone) for phone in phones]
-                lines.add(f"{word} {' '.join(wrong)}\n")
-                rows.append(f"{utterance.id},{index},{word},{pattern}\n")
-    (tiny / "moved.txt").write_text((tiny / "lexicon.txt").read_text() + "".join(sorted(lines)))
-    (tiny / "labels.csv").write_text(HEADER + "".join(rows))
-    return tiny / "moved.txt", tiny / "labels.csv", len(rows)
 
 
 @pytest.fixture(scope="module")

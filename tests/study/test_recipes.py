@@ -86,7 +86,7 @@ def test_the_most_extreme_speeds_that_are_accepted_give_features(name, speed):
 
 
 def test_an_unknown_recipe_lists_the_shipped_ones():
-    with pytest.raises(InputError, match="librispeech, paper, placebo"):
+    with pytest.raises(InputError, match="librispeech, neural, paper, placebo"):
         load_recipe("papr")
 
 

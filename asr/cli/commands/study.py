@@ -40,7 +40,9 @@ def run(
             metavar="open|closed", help="closed gives the bigram the test sentences.  [default: open]"
         ),
     ] = None,
-    preset: Annotated[str | None, typer.Option(metavar="paper|best", help="The kind of recognizer.")] = None,
+    preset: Annotated[
+        str | None, typer.Option(metavar="paper|best|neural", help="The kind of recognizer.")
+    ] = None,
     settings: Annotated[
         list[str] | None,
         typer.Option(

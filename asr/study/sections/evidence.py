@@ -9,16 +9,15 @@ import numpy as np
 
 from asr.analysis.intervals import Difference, bootstrap_ratio
 from asr.analysis.wer import WordErrorRate, known_speakers
-from asr.corpus import read_corpus
 from asr.recognition.recognizer import MAX_ALTERNATIVES
-from asr.study.data import Subset, read_dictionary
+from asr.study.data import Subset
 from asr.study.evidence import EvidenceModel, fit_evidence
 from asr.study.grid import DecodingJob, Study
 from asr.study.measuring import first_aligner, first_cell, spoken_vowels
 from asr.study.protocol import LanguageModel
 from asr.study.recipe import Recipe
 from asr.study.rescoring import WEIGHTS, Candidates
-from asr.study.stress_pairs import PairToken, choose_patterns, read_pairs
+from asr.study.stress_pairs import choose_patterns, labelled_pairs
 from asr.study.vowel_tokens import measure_readings
 from asr.study.wording import percent, span
 from lexicon.errors import InputError
@@ -49,7 +48,7 @@ def check(recipe: Recipe, options: EvidenceOptions) -> None:
         raise InputError(f"sections.evidence.alternatives must lie between 2 and {MAX_ALTERNATIVES}")
     if (options.pairs is None) != (options.labels is None):
         raise InputError("set both sections.evidence.pairs and sections.evidence.labels, or neither")
-    _pairs(recipe, options)
+    labelled_pairs(recipe, options.pairs, options.labels)
 
 
 def analyse(study: Study, options: EvidenceOptions) -> dict[str, Any]:
@@ -167,15 +166,8 @@ def _errors_of_rank(study: Study, speech: Subset, texts: Mapping[str, Sequence[s
     return [utterance.errors for utterance in study.score(hypotheses, speech).utterances]
 
 
-def _pairs(recipe: Recipe, options: EvidenceOptions) -> list[PairToken]:
-    if options.pairs is None or options.labels is None:
-        return []
-    corpus = read_corpus(options.pairs, encoding=recipe.encoding)
-    return read_pairs(options.labels, corpus, read_dictionary(recipe), recipe.encoding)
-
-
 def _pair_findings(study: Study, options: EvidenceOptions, model: EvidenceModel) -> dict[str, Any] | None:
-    if not (pairs := _pairs(study.recipe, options)):
+    if not (pairs := labelled_pairs(study.recipe, options.pairs, options.labels)):
         return None
     trained = {pair.utterance.speaker for pair in pairs} & set(study.data.train.speakers.values())
     findings = choose_patterns(pairs, first_aligner(study), model, study.jobs, study.progress)

@@ -2,14 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-import jiwer
 import numpy as np
 
 from asr.study.grid import Study
-from lexicon import NOISE, normalise
+from asr.study.word_errors import Recognised, by_reference_word, scored_words
 
 TITLE = "What the swap got wrong"
 
@@ -20,17 +18,6 @@ _WORDS_AROUND = 3
 _Sentences = Mapping[str, Sequence[str]]
 
 
-@dataclass(frozen=True)
-class _Recognised:
-    """What stands in a reference word's place: nothing if it was deleted, and any words inserted there."""
-
-    words: list[tuple[str, bool]]  # each with whether it is right
-
-    @property
-    def right(self) -> bool:
-        return any(right for _, right in self.words)
-
-
 def analyse(study: Study, options: None) -> dict[str, Any]:
     """The largest swapped models of a stress condition, or else of a placebo. Nothing without a swap."""
     size = study.sizes[-1]
@@ -39,10 +26,8 @@ def analyse(study: Study, options: None) -> dict[str, Any]:
         return {}
     swapped = min(cells, key=lambda cell: cell.system.condition.name == "placebo")
     normal = study.cell(swapped.system.name, size)
-    language = study.data.lexicon.language
     sentences = [
-        {name: [word for word in normalise(text, language) if word != NOISE] for name, text in texts.items()}
-        for texts in (study.data.test.texts, normal.hypotheses, swapped.hypotheses)
+        scored_words(study, texts) for texts in (study.data.test.texts, normal.hypotheses, swapped.hypotheses)
     ]
     return {"system": swapped.system.name, "mixtures": size, **changed_words(*sentences)}
 
@@ -53,7 +38,7 @@ def changed_words(references: _Sentences, normal: _Sentences, swapped: _Sentence
     gained = 0
     examples = []
     for name, said in sorted(references.items()):
-        before, after = (_by_reference_word(said, own.get(name, ())) for own in (normal, swapped))
+        before, after = (by_reference_word(said, own.get(name, ())) for own in (normal, swapped))
         changes = [new.right - old.right for old, new in zip(before, after, strict=True)]
         gained += changes.count(1)
         places = [place for place, change in enumerate(changes) if change < 0]
@@ -84,17 +69,6 @@ def changed_words(references: _Sentences, normal: _Sentences, swapped: _Sentence
     }
 
 
-def _by_reference_word(said: Sequence[str], hypothesis: Sequence[str]) -> list[_Recognised]:
-    places = [_Recognised([]) for _ in said]
-    if not said or not hypothesis:
-        return places
-    for chunk in jiwer.process_words(" ".join(said), " ".join(hypothesis)).alignments[0]:
-        for step, word in enumerate(hypothesis[chunk.hyp_start_idx : chunk.hyp_end_idx]):
-            place = max(chunk.ref_start_idx - 1, 0) if chunk.type == "insert" else chunk.ref_start_idx + step
-            places[place].words.append((word, chunk.type == "equal"))
-    return places
-
-
-def _excerpt(places: Sequence[_Recognised]) -> list[tuple[str, bool]]:
+def _excerpt(places: Sequence[Recognised]) -> list[tuple[str, bool]]:
     """A deleted word is an empty one that is wrong."""
     return [word for place in places for word in place.words or [("", False)]]

@@ -68,6 +68,8 @@ def lexicon_of(file: DictionaryFile, language: Language) -> Lexicon:
         if row.fault or not row.word:
             skipped.append(row._replace(fault=row.fault or "phones without a word"))
             continue
+        if row.word.endswith(".") and not _is_abbreviation(row.word, language):
+            row = row._replace(word=row.word[:-1])
         try:
             if file.is_celex:
                 phones, is_ipa = notation.disc(row.transcription), False
@@ -139,6 +141,13 @@ def format_lexicon(lexicon: Lexicon) -> str:
     if phones.isdisjoint(language.aliases) or _is_conditioned(phones, language):
         return text
     return _schwa_note(language) + "\n" + text
+
+
+def _is_abbreviation(dotted: str, language: Language) -> bool:
+    """Whether a headword's final full stop is its own: a letter's name, "p.m.", or a known abbreviation."""
+    shipped = shipped_lexicon(language.code).entries if is_shipped(language) else {}
+    known = (language.abbreviations, language.before_name, language.before_number, shipped)
+    return len(dotted) < 3 or "." in dotted[:-1] or any(dotted in table for table in known)
 
 
 def _schwa_note(language: Language) -> str:

@@ -201,9 +201,10 @@ class Notation:
             with suppress(UnknownPhonesError):
                 return self.ipa(" ".join(names)), True
         table = self._literal if own_schwa else self._aliased
-        for spelling in (names, map(str.upper, names)):
+        # A full stop ends a line typed as a sentence, or parts syllables.
+        for spelling in (text, plain := text.replace(".", " "), plain.upper()):
             try:
-                return tuple([phone for name in spelling for phone in table[name]]), False
+                return tuple([phone for name in spelling.split() for phone in table[name]]), False
             except KeyError:
                 continue
         if self._allow_ipa:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from lexicon import ipa
 from lexicon.errors import InputError
-from lexicon.spelling import fold
+from lexicon.spelling import FULL_WIDTH, fold
 from lexicon.tables import Header, find_header, table_rows
 from lexicon.textfile import read_text
 
@@ -23,7 +23,9 @@ _MOST_UNNAMED_COLUMNS = 100
 _VARIANT_NUMBER = re.compile(r"(?<=.)\(\d+\)$")
 # CMUdict has an entry for "#HASH-MARK", and a spreadsheet writes "#N/A" or "#REF!" in a cell.
 _COMMENT = re.compile(r"^#(?![\w-]+(?:  |\t)[A-Z]+[ \d]).*|\s#(?!N/A|[A-Z/0]+[!?]).*|(?:^|\s);;;.*")
-_SEPARATOR_LINE = re.compile(r'"?sep=.?"?[\t,;]*', re.IGNORECASE)
+# A spreadsheet's `sep=,`, and the fence around text that was copied from Markdown.
+_NO_ENTRY = re.compile(r'"?sep=.?"?[\t,;]*|```\w*', re.IGNORECASE)
+_WIDE = re.compile(f"[{''.join(FULL_WIDTH)}]")
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?%?")
 _CELEX_ROW = re.compile(r"\s*\d+\\[^\\\n]+\\")
 _ALTERNATIVES = re.compile(r"[,;~]|(?<=[/\]])\s+(?=[/\[])")
@@ -66,6 +68,7 @@ def read_rows(path: Path, phones: Container[str], encoding: str) -> DictionaryFi
     text = read_text(path, encoding, limit=MAX_LEXICON_BYTES, errors="replace")
     if text.count("\n") > MAX_LEXICON_LINES:
         raise InputError(f"{path}: more than {MAX_LEXICON_LINES:,} lines; keep only the words you need")
+    text = _WIDE.sub(lambda found: FULL_WIDTH[found[0]], text)
     lines = list(_numbered_lines(text, path))
     if is_celex := _CELEX_ROW.match(text) is not None:
         rows = list(_celex_rows(lines, path))
@@ -138,9 +141,7 @@ def _table_cells(text: str, path: Path, header: Header) -> list[_Cells]:
 def _plain_cells(lines: Iterable[_Line], phones: Container[str]) -> list[_Cells]:
     """The cells of a file without a header. Only a delimiter ends a word that holds spaces."""
     uncommented = ((n, _COMMENT.sub("", line) if "#" in line or ";;;" in line else line) for n, line in lines)
-    filled = [
-        (n, line) for n, line in uncommented if line.strip(" \t,;") and not _SEPARATOR_LINE.fullmatch(line)
-    ]
+    filled = [(n, line) for n, line in uncommented if line.strip(" \t,;") and not _NO_ENTRY.fullmatch(line)]
     sample = [line for _, line in _sample(filled)]
     delimiter = max("\t,;|", key=[_delimiter_after_word(line, phones) for line in sample].count)
     is_delimited = _most([_delimiter_after_word(line, phones) == delimiter for line in sample])
@@ -190,9 +191,10 @@ def _delimiter_after_word(line: str, phones: Container[str]) -> str:
         return ""
     first, *rest = match[1].split(None, 1) or [""]
     in_number = match[2] == "," and bool(rest) and rest[0][-1:].isdigit() and match[3].isdigit()
-    follows_phones = (
-        bool(rest) and _is_transcription(rest[0], phones) and first not in phones and first[0] != "/"
+    is_phone = first in phones or (
+        first[:1] in ipa.LETTERS and _letters(first) == 1 and ipa.has_ipa_letter(match[1])
     )
+    follows_phones = bool(rest) and _is_transcription(rest[0], phones) and not is_phone and first[0] != "/"
     return "" if in_number or follows_phones else match[2]
 
 

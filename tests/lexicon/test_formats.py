@@ -254,3 +254,22 @@ def test_subset_and_update(read):
     }
     with pytest.raises(InputError, match="different phone sets"):
         english().updated(read("de /'də/", "nl"))
+
+
+@pytest.mark.parametrize(
+    ("clean", "typed"),
+    [
+        ("K ER0 D\n", "K ER0 D.\n"),
+        ("record R EH1", "record. R EH1"),
+        ("EH1 K", "EH1 . K"),
+        ("record R EH1", "ｒｅｃｏｒｄ Ｒ ＥＨ１"),
+        (PLAIN, f"```text\n{PLAIN}```\n"),
+    ],
+)
+def test_full_stops_wide_letters_and_fences_change_nothing(read, clean, typed):
+    assert spelled(read(PLAIN.replace(clean, typed))) == RECORD
+
+
+def test_an_abbreviation_keeps_its_full_stop(read):
+    words = ["b.", "p.m.", "no.", "mass."]
+    assert list(read("".join(f"{word} B IY1\n" for word in words)).entries) == words

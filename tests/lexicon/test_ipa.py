@@ -147,6 +147,7 @@ def test_a_language_from_unspaced_ipa(written):
     [
         ("eins\t0.9\taj n s\nTat\t0.1\ttʰ aː t\n<unk>\tspn", (), ["aj n s", "tʰ aː t"]),
         ("casa k a s a\nsol s o l", (), ["k a s a", "s o l"]),
+        ("k a ts ə\tkatze\nɪ ç\tich", (), ["k a ts ə", "ɪ ç"]),
         ("да\td a\nма\tm a˥˩", (), ["d a", "m a"]),
         ("oeuf 9 f\nchat S a", ("9", "a"), ["9 f", "S a"]),
     ],

@@ -115,3 +115,7 @@ def test_length_limit(monkeypatch):
 
 def test_a_very_long_number_is_read_digit_by_digit():
     assert normalise("7" * 5000, english().language) == ["seven"] * 5000
+
+
+def test_full_width_letters_and_digits_are_plain_ones():
+    assert spoken_words("Ｙｅｓ ２１ｓｔ", english()) == ["yes", "twenty", "first"]

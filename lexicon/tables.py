@@ -13,10 +13,10 @@ from typing import Final
 from lexicon.errors import InputError
 
 MAX_HEADER_CHARACTERS = 2**16
+MAX_TITLE_LINES = 10
+"""Spreadsheets get a title, notes or a `sep=,` line above the header."""
 
 _DELIMITERS = "\t,;|"
-# Spreadsheets get a title, notes or a `sep=,` line above the header.
-_MAX_TITLE_LINES = 10
 
 
 @dataclass(frozen=True)
@@ -38,21 +38,22 @@ class Row:
 
 def column_key(name: str) -> str:
     """A column's name in lower case and without separators, so that `Speaker ID` equals `speaker_id`."""
-    return re.sub(r"[\W_]", "", name.lower())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).lower())
 
 
 def with_one_spelling(rows: Sequence[Row], column: str) -> list[Row]:
     """`rows`, with the names in `column` that differ in case, spacing or a full stop spelled one way."""
     counts = Counter(row.cells[column] for row in rows if column in row.cells)
     usual: dict[str, str] = {}
-    spelled = {name: usual.setdefault(_name_key(name), name) for name, _ in counts.most_common()}
+    spelled = {name: usual.setdefault(name_key(name), name) for name, _ in counts.most_common()}
     return [
         Row(row.where, {**row.cells, column: spelled[row.cells[column]]}) if column in row.cells else row
         for row in rows
     ]
 
 
-def _name_key(name: str) -> str:
+def name_key(name: str) -> str:
+    """A typed name or keyword, whatever its letter case, width, spacing or final full stop."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
 
 
@@ -61,7 +62,7 @@ def find_header(text: str, columns: Callable[[list[str]], Mapping[str, int]]) ->
     lines = io.StringIO(text[:MAX_HEADER_CHARACTERS]).readlines()
     headers = [
         Header(index, delimiter, found)
-        for index in range(min(len(lines), _MAX_TITLE_LINES + 1))
+        for index in range(min(len(lines), MAX_TITLE_LINES + 1))
         for delimiter in _DELIMITERS
         if (found := columns(next(csv.reader(lines[index:], delimiter=delimiter, skipinitialspace=True))))
     ]
@@ -93,7 +94,7 @@ def table_rows(
                 raise InputError(f"{where}: a cell runs on to the next line; remove the line break")
             if len(record) > 1 and _swallows_rows(record, cells, row_mark):
                 raise InputError(f'{where}: a quote is not closed; write a quote inside text as ""')
-            if any(cell.strip() for cell in cells) and not _is_comment(cells):
+            if any(cell.strip() for cell in cells) and not is_remark(cells):
                 cells = [(unquote(cell) if unquoted else cell).strip() for cell in cells]
                 yield Row(where, {name: cells[at] for name, at in header.columns.items() if at < len(cells)})
     except csv.Error as error:
@@ -106,7 +107,8 @@ def _swallows_rows(record: list[str], cells: list[str], row_mark: re.Pattern[str
     return bool("".join(record).count('"') % 2 or (row_mark and row_mark.search(later_lines)))
 
 
-def _is_comment(cells: list[str]) -> bool:
+def is_remark(cells: list[str]) -> bool:
+    """Whether a row is a comment, or the fence around a table that was copied from Markdown."""
     return cells[0].startswith(("# ", "```")) and not any(cells[1:])
 
 

@@ -18,6 +18,7 @@ from asr.corpus.transcripts import MAX_TRANSCRIPT_BYTES, read_plain_text
 from asr.storage.folder import STATE_FOLDER, OutputFolder
 from asr.storage.keys import file_state
 from lexicon.errors import InputError
+from lexicon.tables import name_key
 
 TIERED_SUFFIXES = (".textgrid", ".eaf")
 DATA_SUFFIXES = (".tsv", ".csv", ".json")
@@ -58,7 +59,7 @@ def _with_one_spelling(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
     """A name that is typed anew for each turn may vary in letter case or by a full stop. The first counts."""
     first: dict[str, str] = {}
     return tuple(
-        replace(turn, speaker=first.setdefault(turn.speaker.casefold().rstrip("."), turn.speaker))
+        replace(turn, speaker=first.setdefault(name_key(turn.speaker), turn.speaker))
         if turn.speaker
         else turn
         for turn in turns

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from asr.corpus.audio.reading import audio_info
-from asr.corpus.names import is_audio, locate, parse_seconds
+from asr.corpus.names import in_any_case, is_audio, locate, parse_seconds
 from asr.corpus.records import Corpus, Failure, Utterance, make_corpus
 from asr.corpus.transcripts import read_keyed, read_texts
 from lexicon.errors import InputError
@@ -28,27 +28,30 @@ _Span = tuple[str, float, float | None]
 
 def read_kaldi(folder: Path, encoding: str) -> Corpus:
     """Every utterance of a data folder. No command in `wav.scp` is ever run."""
-    recordings = read_keyed(folder / "wav.scp", encoding)
-    texts = read_texts(folder / "text", encoding) if (folder / "text").is_file() else {}
+    scp, text_file, segments, channels = (
+        in_any_case(folder / name) for name in ("wav.scp", "text", "segments", "reco2file_and_channel")
+    )
+    recordings = read_keyed(scp, encoding)
+    texts = read_texts(text_file, encoding) if text_file.is_file() else {}
     speakers = read_speakers(folder, encoding)
-    nist_names = _read_nist_names(folder / "reco2file_and_channel", encoding)
-    segmented = (folder / "segments").is_file()
+    nist_names = _read_nist_names(channels, encoding)
+    segmented = segments.is_file()
     spans: dict[str, _Span] = {name: (name, 0.0, None) for name in recordings}
     if segmented:
-        spans = _read_segments(folder / "segments", encoding)
+        spans = _read_segments(segments, encoding)
     # Kaldi reads relative paths from the recipe's folder, which is usually one or two levels up.
     bases = (folder, *folder.resolve().parents[:2], Path.cwd())
 
     audio: dict[str, Path | InputError] = {}
     for name, (number, entry) in recordings.items():
         try:
-            audio[name] = _audio_path(entry, bases, f"{folder / 'wav.scp'}:{number}")
+            audio[name] = _audio_path(entry, bases, f"{scp}:{number}")
         except InputError as error:
             audio[name] = error
 
     items: list[Utterance | Failure] = []
     for name, (recording, start, end) in spans.items():
-        path = audio.get(recording, InputError(f"{folder / 'wav.scp'}: lacks {recording}; add its line"))
+        path = audio.get(recording, InputError(f"{scp}: lacks {recording}; add its line"))
         if isinstance(path, InputError):
             items.append(Failure(name, str(path)))
         else:
@@ -65,11 +68,11 @@ def read_kaldi(folder: Path, encoding: str) -> Corpus:
 
 def read_speakers(folder: Path, encoding: str) -> dict[str, str]:
     """Each utterance's speaker from `utt2spk`, or failing that from `spk2utt`."""
-    if (folder / "utt2spk").is_file():
-        table = read_keyed(folder / "utt2spk", encoding)
+    if (path := in_any_case(folder / "utt2spk")).is_file():
+        table = read_keyed(path, encoding)
         return {name: speaker for name, (_, speaker) in table.items() if speaker}
-    if (folder / "spk2utt").is_file():
-        table = read_keyed(folder / "spk2utt", encoding)
+    if (path := in_any_case(folder / "spk2utt")).is_file():
+        table = read_keyed(path, encoding)
         return {name: speaker for speaker, (_, names) in table.items() for name in names.split()}
     return {}
 

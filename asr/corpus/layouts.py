@@ -2,19 +2,23 @@
 
 import os
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from asr.corpus import kaldi
 from asr.corpus.folders import read_folder
 from asr.corpus.manifests import MANIFEST_SUFFIXES, USUAL_MANIFEST_STEMS, is_manifest, read_manifest
-from asr.corpus.names import as_id, is_audio, split_suffix, walk
+from asr.corpus.names import as_id, in_any_case, is_audio, split_suffix, walk
 from asr.corpus.records import Corpus, Failure, make_corpus
 from asr.corpus.siblings import pair_folders
 from asr.corpus.sphinx import SPHINX_SUFFIXES, is_sphinx_list, read_sphinx
 from asr.storage.folder import STATE_FOLDER
 from lexicon.errors import InputError
 from lexicon.textfile import check_encoding
+
+type _Folders = list[tuple[Path, list[str]]]
+"""Each folder with the names of its files."""
 
 
 def read_corpus(path: Path, *, encoding: str = "utf-8", need_text: bool = True) -> Corpus:
@@ -47,17 +51,30 @@ def read_corpus(path: Path, *, encoding: str = "utf-8", need_text: bool = True) 
     if is_list and not found.utterances:
         raise InputError(f"{path}: lists no recordings; add a row for each")
     if found.utterances:
-        remedy = (
-            "add a text column"
-            if is_list
-            else "put a .lab, .txt, .TextGrid, .eaf, .srt or .vtt file beside the audio"
-        )
-        if not is_list:
-            remedy += ", or name the folder that holds both the audio and the transcripts"
+        remedy = "add a text column" if is_list else _transcript_remedy(path, encoding)
         raise InputError(f"{path}: no transcript found; {remedy}")
     raise InputError(
         f"{path}: no audio found; name a folder of recordings, a Kaldi data folder or a manifest"
     )
+
+
+def _transcript_remedy(path: Path, encoding: str) -> str:
+    """Where transcripts go, and why a table in the folder was not taken for their list."""
+    remedy = (
+        "put a .lab, .txt, .TextGrid, .eaf, .srt or .vtt file beside the audio, "
+        "or name the folder that holds both the audio and the transcripts"
+    )
+    folder, names = next(walk(path)) if path.is_dir() else (path, [])
+    tables = [folder / name for name in names if name.lower().endswith(MANIFEST_SUFFIXES)]
+    usual = [table for table in tables if table.stem.lower() in USUAL_MANIFEST_STEMS]
+    if len(usual or tables) != 1:
+        return remedy
+    (table,) = usual or tables
+    try:
+        read_corpus(table, encoding=encoding)
+    except InputError as error:
+        return f"{remedy}. Or mend {error}"
+    return f"if {table.name} lists the transcripts, name that file as the corpus"
 
 
 def read_layout(path: Path, encoding: str) -> Corpus:
@@ -67,9 +84,9 @@ def read_layout(path: Path, encoding: str) -> Corpus:
         corpus = _read_tree(path, encoding)
     elif not path.is_file():
         raise InputError(f"{path}: no such file or folder")
-    elif path.name == "wav.scp":
+    elif path.name.lower() == "wav.scp":
         corpus = kaldi.read_kaldi(path.parent, encoding)
-    elif path.suffix in SPHINX_SUFFIXES:
+    elif path.suffix.lower() in SPHINX_SUFFIXES:
         corpus = read_sphinx(path, encoding)
     elif split_suffix(path.name)[1] in MANIFEST_SUFFIXES:
         corpus = read_manifest(path, encoding)
@@ -84,10 +101,11 @@ def read_layout(path: Path, encoding: str) -> Corpus:
 
 
 def _read_tree(root: Path, encoding: str) -> Corpus:
-    if (root / "wav.scp").is_file():
+    if in_any_case(root / "wav.scp").is_file():
         return kaldi.read_kaldi(root, encoding)
-    if (root / "validated.tsv").is_file() and any((root / name).is_dir() for name in ("clips", "audios")):
-        return read_manifest(root / "validated.tsv", encoding)
+    validated = in_any_case(root / "validated.tsv")
+    if validated.is_file() and any((root / name).is_dir() for name in ("clips", "audios")):
+        return read_manifest(validated, encoding)
 
     folders = _without_results(list(walk(root)))
     listed = [
@@ -95,6 +113,18 @@ def _read_tree(root: Path, encoding: str) -> Corpus:
         for folder, names in folders
         if (manifest := _only_manifest(folder, names, encoding))
     ]
+    parts = _with_unlisted(root, folders, listed, encoding)
+    if not _has_text(parts):
+        if other := _read_other_lists(root, folders, encoding):
+            return other
+        if listed := _read_bare_metadata(root, folders, encoding):
+            parts = _with_unlisted(root, folders, listed, encoding)
+    unpaired = [name for part in parts for name in part.unpaired]
+    return make_corpus((item for part in parts for item in part.utterances + part.failures), unpaired)
+
+
+def _with_unlisted(root: Path, folders: _Folders, listed: list[Corpus], encoding: str) -> list[Corpus]:
+    """The `listed` corpora, and the audio that they leave out, with the transcripts beside it."""
     taken = {os.path.normpath(utterance.audio) for corpus in listed for utterance in corpus.utterances}
     beside = [
         read_folder(folder, names, _prefix(folder, root), encoding, elsewhere=elsewhere)
@@ -102,26 +132,44 @@ def _read_tree(root: Path, encoding: str) -> Corpus:
             root, [(folder, _not_taken(folder, names, taken)) for folder, names in folders]
         )
     ]
-    if any(utterance.text for corpus in beside for utterance in corpus.utterances):
+    if _has_text(beside):
         # A table that names none of the audio, such as a list of prompts, is not this corpus's manifest.
         listed = [corpus for corpus in listed if corpus.utterances]
-    parts = listed + beside
-    data_folders = _outermost([folder for folder, names in folders if "wav.scp" in names])
-    has_text = any(utterance.text for part in parts for utterance in part.utterances)
-    if data_folders and not has_text:
-        if len(data_folders) > 1:
-            raise InputError(f"{root}: holds several Kaldi data folders; name one: {_listing(data_folders)}")
+    return listed + beside
+
+
+def _has_text(parts: list[Corpus]) -> bool:
+    return any(utterance.text for part in parts for utterance in part.utterances)
+
+
+def _read_other_lists(root: Path, folders: _Folders, encoding: str) -> Corpus | None:
+    """The one Kaldi data folder or Sphinx list further down, if there is any."""
+    data_folders = _outermost([folder for folder, names in folders if "wav.scp" in map(str.lower, names)])
+    if len(data_folders) > 1:
+        raise InputError(f"{root}: holds several Kaldi data folders; name one: {_listing(data_folders)}")
+    if data_folders:
         return kaldi.read_kaldi(data_folders[0], encoding)
-    lists = [folder / name for folder, names in folders for name in names if name.endswith(".fileids")]
-    if not has_text and (lists := list(filter(is_sphinx_list, lists))):
-        if len(lists) > 1:
-            raise InputError(f"{root}: holds several Sphinx lists; name one: {_listing(lists)}")
-        return read_sphinx(lists[0], encoding)
-    unpaired = [name for part in parts for name in part.unpaired]
-    return make_corpus((item for part in parts for item in part.utterances + part.failures), unpaired)
+    files = (
+        folder / name for folder, names in folders for name in names if name.lower().endswith(".fileids")
+    )
+    lists = list(filter(is_sphinx_list, files))
+    if len(lists) > 1:
+        raise InputError(f"{root}: holds several Sphinx lists; name one: {_listing(lists)}")
+    return read_sphinx(lists[0], encoding) if lists else None
 
 
-def _without_results(folders: list[tuple[Path, list[str]]]) -> list[tuple[Path, list[str]]]:
+def _read_bare_metadata(root: Path, folders: _Folders, encoding: str) -> list[Corpus]:
+    """Each `metadata.csv` with neither a header nor `|`. Beside transcripts, one would hold other data."""
+    found = []
+    for folder, names in folders:
+        for name in names:
+            if name.lower() in ("metadata.csv", "metadata.tsv"):
+                with suppress(InputError):  # `read_corpus` gives the reason, if it needs text.
+                    found.append(_prefixed(read_manifest(folder / name, encoding), _prefix(folder, root)))
+    return found if _has_text(found) else []
+
+
+def _without_results(folders: _Folders) -> _Folders:
     """Leave out this toolkit's output folders inside a corpus, unless they hold audio too."""
     results = {folder for folder, _ in folders[1:] if (folder / STATE_FOLDER).is_dir()}
     if not results:

@@ -11,10 +11,11 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
+from asr.corpus.metadata import headerless_rows
 from asr.corpus.names import AUDIO_SUFFIXES, as_id, locate_audio, split_suffix, without_audio_suffix
 from asr.corpus.records import Corpus, Failure, Utterance, make_corpus
 from asr.corpus.spans import SPAN_COLUMNS, Span, read_spans
-from asr.corpus.transcripts import numbered_lines, read_plain_text
+from asr.corpus.transcripts import read_plain_text
 from lexicon.errors import InputError, refusing_unreadable
 from lexicon.tables import (
     MAX_HEADER_CHARACTERS,
@@ -23,7 +24,6 @@ from lexicon.tables import (
     column_key,
     find_header,
     table_rows,
-    unquote,
     with_one_spelling,
 )
 from lexicon.textfile import decode_text
@@ -88,6 +88,7 @@ def read_manifest(
     The text is the first of `text_columns` that it has. Without `need_audio`, missing audio is no failure.
     """
     text = read_plain_text(path, encoding)
+    folders = [path.parent / name for name in _AUDIO_FOLDERS if (path.parent / name).is_dir()]
     if is_json := _is_json(text) or "json" in path.suffix.lower():
         rows = list(_json_rows(text, path, text_columns))
     elif header := find_header(text, partial(_header_fields, text_columns)):
@@ -96,12 +97,10 @@ def read_manifest(
         # Common Voice and most other tab-separated lists quote nothing, and may start a text with a quote.
         table = table_rows(text, path, header, bare_tabs=True, row_mark=_AUDIO_NAME)
         rows = [Row(row.where, defaults | _tidy(row.cells)) for row in table]
-    elif "|" in text:
-        rows = _metadata_rows(path, encoding)
     else:
-        raise InputError(f"{path}:1: no audio column; add a header such as: audio,text,speaker")
+        bare = headerless_rows(text, path, _folder_name(path), lambda cell: bool(locate_audio(cell, folders)))
+        rows = [Row(row.where, _tidy(row.cells)) for row in bare]
 
-    folders = [path.parent / name for name in _AUDIO_FOLDERS if (path.parent / name).is_dir()]
     located = [(row, _audio(row, folders, need_audio)) for row in with_one_spelling(rows, "speaker")]
     present = [(row, audio) for row, audio in located if isinstance(audio, Path)]
     spans = read_spans(present, duration_cuts=is_json)
@@ -165,7 +164,9 @@ def _json_rows(text: str, path: Path, text_columns: tuple[str, ...]) -> Iterator
             parsed = json.loads(line, parse_int=str, parse_float=str)
         except (ValueError, RecursionError) as error:
             number += getattr(error, "lineno", 1) - 1
-            raise InputError(f"{path}:{number}: not JSON; write one complete object on each line") from None
+            cause = getattr(error, "msg", "nested too deeply")
+            remedy = "correct that line" if is_array else "write one complete object on each line"
+            raise InputError(f"{path}:{number}: not JSON ({cause}); {remedy}") from None
         for entry in parsed if is_array else [parsed]:
             if not isinstance(entry, dict):
                 raise InputError(f'{path}:{number}: write each entry as {{"audio": ..., "text": ...}}')
@@ -187,41 +188,6 @@ def _json_rows(text: str, path: Path, text_columns: tuple[str, ...]) -> Iterator
 def _unescaped(text: str) -> str:
     """JSON's escapes can hide line breaks, lone surrogates and decomposed accents from `read_text`."""
     return unicodedata.normalize("NFC", re.sub(r"[\t\n\r]", " ", text).encode("utf-8", "replace").decode())
-
-
-def _metadata_rows(path: Path, encoding: str) -> list[Row]:
-    """LJSpeech's `id|text|normalised text`, or Piper's `id|speaker|text`. The first has one speaker."""
-    lines = [
-        (number, _metadata_cells(line))
-        for number, line in numbered_lines(path, encoding)
-        if line.strip("| \t") and not line.startswith(("sep=", "```"))
-    ]
-    for number, cells in lines:
-        if not 2 <= len(cells) <= 3:
-            raise InputError(f"{path}:{number}: write each line as id|text, with no other | in the text")
-    names_speakers = False
-    if any(cells[-1] for _, cells in lines) and all(len(cells) == 3 for _, cells in lines):
-        pairs = {(cells[1], cells[2]) for _, cells in lines}
-        is_one_word = all(len(middle.split()) == 1 for middle, _ in pairs)
-        has_name = any(middle.isidentifier() and len(last.split()) > 1 for middle, last in pairs)
-        # A speaker recurs with different texts; a text has one normalised form.
-        names_speakers = (is_one_word and has_name) or len(dict(pairs)) < len(pairs)
-    only_speaker = _folder_name(path)
-    rows = []
-    for number, cells in lines:
-        speaker, text = cells[1:] if names_speakers else (only_speaker, cells[-1] or cells[1])
-        row = {"audio": cells[0], "id": without_audio_suffix(cells[0]), "speaker": speaker, "text": text}
-        rows.append(Row(f"{path}:{number}", _tidy(row)))
-    return rows
-
-
-def _metadata_cells(line: str) -> list[str]:
-    # Quotes are part of the text, unless a spreadsheet has quoted the id too.
-    is_quoted = line.startswith('"')
-    cells = [(unquote(cell) if is_quoted else cell).strip() for cell in line.split("|")]
-    while len(cells) > 3 and not cells[-1]:
-        cells.pop()
-    return cells
 
 
 def _folder_name(path: Path) -> str:

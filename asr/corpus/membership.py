@@ -11,7 +11,7 @@ from asr.corpus.folders import CHAPTER_ENDING, transcript_ending
 from asr.corpus.kaldi import KALDI_FILES
 from asr.corpus.layouts import read_corpus
 from asr.corpus.manifests import MANIFEST_SUFFIXES, USUAL_MANIFEST_STEMS, is_manifest
-from asr.corpus.names import as_id, is_audio, split_suffix, walk
+from asr.corpus.names import as_id, in_any_case, is_audio, split_suffix, walk
 from asr.corpus.sphinx import SPHINX_SUFFIXES
 from lexicon.errors import InputError
 
@@ -25,7 +25,7 @@ def named_files(path: Path, encoding: str) -> Iterator[Path]:
             yield from (path.parent / value for value in values if isinstance(value, str))
         elif (
             path.is_dir()
-            or path.name == "wav.scp"
+            or path.name.lower() == "wav.scp"
             or path.suffix.lower() in MANIFEST_SUFFIXES + SPHINX_SUFFIXES
         ):
             yield from {one.audio for one in read_corpus(path, encoding=encoding, need_text=False).utterances}
@@ -45,8 +45,12 @@ def is_corpus_file(output: Path, others: list[Path], encoding: str, *, is_listin
         stem, suffix = split_suffix(path.name)
         beside = os.listdir(path.parent) if path.parent.is_dir() else []  # noqa: PTH208
         inside = not folders.keys().isdisjoint((path.parent.resolve() / path.name).parents)
-        if path.name in KALDI_FILES:
-            found = inside or "wav.scp" in beside or path.with_name("text") in map(Path.resolve, others)
+        if path.name.lower() in KALDI_FILES:
+            found = (
+                inside
+                or "wav.scp" in map(str.lower, beside)
+                or in_any_case(path.with_name("text")) in map(Path.resolve, others)
+            )
         elif (ending := transcript_ending(path.name)) and (
             suffix not in DATA_SUFFIXES or _is_interview(path, encoding)
         ):
@@ -55,7 +59,9 @@ def is_corpus_file(output: Path, others: list[Path], encoding: str, *, is_listin
             is_chapter = bool(recordings) and path.name.lower().endswith(CHAPTER_ENDING)
             found = as_id(path.name[: -len(ending)]) in stems or is_chapter or (inside and path.exists())
         elif suffix in SPHINX_SUFFIXES:
-            found = any(stem + other in beside for other in SPHINX_SUFFIXES if other != suffix)
+            found = any(
+                in_any_case(path.with_suffix(one)).exists() for one in SPHINX_SUFFIXES if one != suffix
+            )
         elif suffix in MANIFEST_SUFFIXES:
             usual = stem.lower() in USUAL_MANIFEST_STEMS
             found = inside and (is_listing or usual or is_manifest(path, encoding))

@@ -1,5 +1,6 @@
 """Finds a corpus's files, and turns their paths into ids and back."""
 
+import glob
 import math
 import os
 import re
@@ -66,6 +67,13 @@ def as_id(name: str) -> str:
     return unicodedata.normalize("NFC", re.sub(r"[\t\n\r]", lambda found: f"%{ord(found[0]):02X}", text))
 
 
+def in_any_case(path: Path) -> Path:
+    """`path`, or the file beside it whose name differs only in letter case, as Windows and macOS find it."""
+    if path.exists():
+        return path
+    return next(iter(sorted(path.parent.glob(glob.escape(path.name), case_sensitive=False))), path)
+
+
 def locate(written: str, folders: Iterable[Path]) -> Path | None:
     """The file that a list means by `written`, which may be relative to any of `folders`.
 
@@ -91,7 +99,7 @@ def locate_audio(written: str, folders: Sequence[Path]) -> Path | None:
 def parse_seconds(written: str, where: str) -> float:
     """A time in seconds, with a decimal point or comma. `where` is the file and line, for the error."""
     try:
-        seconds = float(written.replace(",", "."))
+        seconds = float(unicodedata.normalize("NFKC", written).replace(",", "."))
     except ValueError:
         seconds = math.nan
     if not math.isfinite(seconds):

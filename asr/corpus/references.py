@@ -7,7 +7,7 @@ from pathlib import Path
 from asr.corpus import kaldi
 from asr.corpus.layouts import read_layout
 from asr.corpus.manifests import SPEAKER_COLUMNS, TEXT_COLUMNS, has_header, is_manifest, read_manifest
-from asr.corpus.names import is_audio
+from asr.corpus.names import in_any_case, is_audio
 from asr.corpus.records import Corpus
 from asr.corpus.sphinx import is_sphinx_list, read_sphinx
 from asr.corpus.transcripts import read_texts, read_transcript_lines
@@ -24,8 +24,8 @@ def read_references(path: Path, encoding: str = "utf-8") -> tuple[dict[str, str]
     An unreadable transcript is an error here, since leaving it out would change a score.
     """
     path = Path(path)
-    if path.is_dir() and (path / "text").is_file():
-        return read_texts(path / "text", encoding), kaldi.read_speakers(path, encoding)
+    if path.is_dir() and (text := in_any_case(path / "text")).is_file():
+        return read_texts(text, encoding), kaldi.read_speakers(path, encoding)
     if not path.is_file() or is_audio(path.name):
         corpus = read_layout(path, encoding)
     elif is_sphinx_list(path):
@@ -33,7 +33,7 @@ def read_references(path: Path, encoding: str = "utf-8") -> tuple[dict[str, str]
     elif has_header(path, encoding, _REFERENCE_COLUMNS) or is_manifest(path, encoding):
         corpus = read_manifest(path, encoding, _REFERENCE_COLUMNS, need_audio=False)
     else:
-        speakers = kaldi.read_speakers(path.parent, encoding) if path.name == "text" else {}
+        speakers = kaldi.read_speakers(path.parent, encoding) if path.name.lower() == "text" else {}
         return _read_lines(path, encoding, ()), speakers
     return _texts(corpus), {u.id: u.speaker for u in corpus.utterances if u.speaker != u.id}
 

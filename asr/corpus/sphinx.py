@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from asr.corpus.names import locate_audio, without_audio_suffix
+from asr.corpus.names import in_any_case, locate_audio, without_audio_suffix
 from asr.corpus.records import Corpus, Failure, Utterance, make_corpus
 from asr.corpus.transcripts import numbered_lines, sphinx_words, trn_ending
 from lexicon.errors import InputError
@@ -12,12 +12,16 @@ SPHINX_SUFFIXES = (".fileids", ".transcription")
 
 def is_sphinx_list(path: Path) -> bool:
     """Whether this is one of such a pair of files."""
-    return path.suffix in SPHINX_SUFFIXES and all(path.with_suffix(s).is_file() for s in SPHINX_SUFFIXES)
+    return path.suffix.lower() in SPHINX_SUFFIXES and all(one.is_file() for one in _pair(path))
+
+
+def _pair(path: Path) -> list[Path]:
+    return [in_any_case(path.with_suffix(suffix)) for suffix in SPHINX_SUFFIXES]
 
 
 def read_sphinx(path: Path, encoding: str, *, need_audio: bool = True) -> Corpus:
     """The utterances of the pair that `path` is one of. A recording's folder is its speaker."""
-    fileids, transcription = map(path.with_suffix, SPHINX_SUFFIXES)
+    fileids, transcription = _pair(path)
     files = [(number, line.strip()) for number, line in numbered_lines(fileids, encoding)]
     lines = numbered_lines(transcription, encoding)
     if len(files) != len(lines):

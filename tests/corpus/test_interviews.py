@@ -311,3 +311,13 @@ def test_speakers_get_their_own_channels(tmp_path, voice, gains, channels):
     )
     assert [one.channel for one in found] == channels
     assert np.allclose(read_audio(path, 16000, 0, 2, channel=0), gains[0][0] * sound)
+
+
+def test_a_table_copied_from_markdown_and_typed_on_an_east_asian_keyboard(read):
+    table = "```\nｓｐｅａｋｅｒ,start,end,text\nAnn,０．５,1,one\nＡｎｎ,1,2,two\n```\n"
+    assert read(".csv", table) == [("Ann", 0.5, 1.0, "one"), ("Ann", 1.0, 2.0, "two")]
+
+
+def test_a_table_without_a_text_column_is_not_read_as_prose(read):
+    with pytest.raises(InputError, match=r"talk\.txt:1: a table of times without a text column"):
+        read(".txt", interviews.coraal(TALK).replace("Content", "Said"))

@@ -1,9 +1,11 @@
+import csv
 import random
 
 import pytest
 
 from asr.cli.main import main
 from asr.corpus import read_corpus, read_references
+from asr.corpus.membership import is_corpus_file
 from lexicon.errors import InputError
 from lexicon.textfile import MAX_TEXT_BYTES
 
@@ -85,3 +87,31 @@ def test_a_manifests_speakers_may_differ_in_case(lay_out):
     table = "audio,text,speaker\na,x,ANN  LEE\nb,x,Ann Lee\nc,x,Ann Lee\n"
     root = lay_out({"a.wav": None, "b.wav": None, "c.wav": None, "m.csv": table})
     assert {speaker for _, speaker, _ in rows(root)} == {"Ann Lee"}
+
+
+def test_lists_are_found_under_names_in_any_letter_case(lay_out):
+    shouted = {
+        "etc/db.FILEIDS": SPHINX["etc/db.fileids"],
+        "etc/DB.Transcription": SPHINX["etc/db.transcription"],
+    }
+    assert rows(lay_out(shouted | SPHINX_AUDIO)) == SPHINX_ROWS
+    lists = {"wav.SCP": "r a.wav", "Text": "u yes", "UTT2SPK": "u ann", "Segments": "u r 0 1"}
+    root = lay_out({f"data/{name}": text for name, text in lists.items()} | {"a.wav": None}, "kaldi")
+    for named in ("", "data", "data/wav.SCP"):
+        assert rows(root / named) == [("u", "ann", "yes")]
+    assert (
+        read_references(root / "data") == read_references(root / "data/Text") == ({"u": "yes"}, {"u": "ann"})
+    )
+    assert is_corpus_file(root / "data/UTT2SPK", [], "utf-8", is_listing=False)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_table_of_references_is_read_as_it_was_written(tmp_path, seed):
+    chance = random.Random(seed)
+    words = ["yes,", "no;", "café", "it's", "9", "(laughs)"]
+    table = [{"ID": f"u{n}", "Ref": " ".join(chance.sample(words, 3)), "spk": f"s{n % 2}"} for n in range(4)]
+    with (path := tmp_path / "ref.csv").open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, chance.sample([*table[0], "note"], 4), delimiter=chance.choice(",;\t|"))
+        writer.writeheader()
+        writer.writerows(table)
+    assert read_references(path) == tuple({row["ID"]: row[key] for row in table} for key in ("Ref", "spk"))

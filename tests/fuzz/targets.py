@@ -6,7 +6,9 @@ Only a result or an InputError may come out of any of them.
 import io
 import json
 import math
+import tempfile
 import warnings
+import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,7 +19,9 @@ import numpy as np
 import soundfile
 
 from asr.analysis.wer import guess_speakers
-from asr.corpus import fingerprint, read_audio, read_corpus, read_references, read_transcripts
+from asr.corpus import Corpus, fingerprint, read_audio, read_corpus, read_references, read_transcripts
+from asr.corpus.audio.mp4 import declared_packets
+from asr.corpus.saved_practice import with_saved_practice
 from asr.lm import read_arpa
 from asr.stress.evaluation.labels import parse_labels, parse_markings, read_rows
 from lexicon import (
@@ -99,6 +103,26 @@ def _labels(data, folder):
 def _audio(data, folder):
     samples = read_audio(_written(folder / "audio", data), 8000)
     assert samples.ndim == 1 and len(samples) and np.isfinite(samples).all()
+
+
+def _mp4(data, folder):
+    assert declared_packets(data) >= 0
+
+
+def _saved_practice(data, folder):
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        corpus = with_saved_practice(Corpus(()), {"ann": _written(folder / "ann.zip", data)}, Path(scratch))
+        assert corpus.utterances or corpus.failures
+        assert all(one.audio.is_relative_to(scratch) for one in corpus.utterances)
+
+
+def _archive():
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.comment = b"stress-asr practice 1"
+        archive.writestr(zipfile.ZipInfo("a.wav"), "")
+        archive.writestr(zipfile.ZipInfo("manifest.jsonl"), '{"audio": "a.wav", "text": "x"}')
+    return file.getvalue()
 
 
 def _dictionary(code):
@@ -239,9 +263,18 @@ TARGETS = {
         _texts(
             'Title\naudio,text,speaker,start,end\na.wav,"one, ""two""",ann,0,1\na.wav,x,bob,1,2\n',
             "client_id\tpath\tsentence\n9f\ta.wav\tone\n",
-            "a|1|one\n1-2-3|ann|two words\n",
         ),
     ),
+    "metadata": Target(
+        _corpus("metadata.csv"),
+        _texts(
+            "a|1|one\n1-2-3|ann|two words\n",
+            'Title,\na,Yes, please\n1-2-3,"two ""words"""\n',
+            "one two three\ta\tone two three\tok\nfour\t1-2-3\tfour five\tok\n",
+        ),
+    ),
+    "saved-practice": Target(_saved_practice, (_archive(),)),
+    "mp4": Target(_mp4, (b"\0\0\0\x0cmdatstsz\0\0\0\x20moovelst\0\0\0\0\0\0\0\2trun\0\0\0\0\0\0\0\3",)),
     "jsonl": Target(_corpus("manifest.jsonl"), _texts(json.dumps(_ENTRY) + "\n", json.dumps([_ENTRY]))),
     "transcripts": Target(
         _transcripts, _texts("a b one\nc two\n", "a b\tone\n", "<s> one </s> (u-1 -5)\n(u-2)\n")
@@ -262,7 +295,8 @@ TARGETS = {
             "about\t/əˈbaʊt/\n",
             'word,phones\n"a b",EY1 B\n',
             "sep=;\nipa;pos;word\nç ɪ ə;n;here\nb a ɪ̯ t n̩;v;biting\n",
-            "record,R EH1 K ER0 D,R IH0 K AO1 R D,v\nat,AE1,T\n",
+            "record,R EH1 K ER0 D,R IH0 K AO1 R D,v\n",
+            "at,AE1,T\n",
             "1\\record\\10\\1\\1\\P\\'rE-k$d\\[CV][CVVC]\\[rE][kO:d]\n",
         ),
     ),
@@ -274,7 +308,7 @@ TARGETS = {
     ),
     "new-language": Target(
         _new_language,
-        _texts("Zeit\t/t͡saɪ̯t/, /ˈt͡saɪtn̩/\n", "katze\tkʰ a ts ə\n", "oeuf 0.5 9 f\neux 2\n"),
+        _texts("Zeit\t/t͡saɪ̯t/, /ˈt͡saɪtn̩/\n", "katze\tkʰ a ts ə\n", "oeuf 0.5 9 f\neux 0.9 2\n"),
     ),
     "language-file": Target(
         _language_file,

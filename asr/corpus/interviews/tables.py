@@ -12,8 +12,8 @@ from asr.corpus.interviews.turns import CLOCK, Interview, bracketed_words, clock
 from asr.corpus.names import parse_seconds
 from asr.corpus.records import Turn
 from lexicon.errors import InputError
+from lexicon.tables import MAX_HEADER_CHARACTERS, MAX_TITLE_LINES, column_key, unquote
 
-_TITLE_ROWS = 10
 _UNIT = r"(ms|msec|s|sec|seconds|ssmsec|hhmmssms)?"
 # In lower case and without punctuation, in order of preference.
 _COLUMNS = {
@@ -46,7 +46,8 @@ def read_table(text: str, path: Path) -> Interview | None:
     """The turns of a table, or None if the text is no such table."""
     for delimiter in filter(text.__contains__, "\t;,|"):
         try:
-            layout = _layout(list(islice(_rows(text[: 2**16], delimiter), _TITLE_ROWS + 1)), delimiter, path)
+            first_rows = islice(_rows(text[:MAX_HEADER_CHARACTERS], delimiter), MAX_TITLE_LINES + 1)
+            layout = _layout(list(first_rows), delimiter, path)
         except csv.Error:
             continue
         if layout:
@@ -63,23 +64,19 @@ def _rows(text: str, delimiter: str) -> _Rows:
     if delimiter == "\t":
         # Transcribers type quotation marks freely, so only a spreadsheet's, round a whole cell, count.
         lines = enumerate(text.split("\n"), 1)
-        rows = ((number, list(map(_unquoted, line.split("\t")))) for number, line in lines)
+        rows = ((number, list(map(unquote, line.split("\t")))) for number, line in lines)
     else:
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
         rows = ((reader.line_num, cells) for cells in reader)
     for number, cells in rows:
-        if "".join(cells).strip() and not cells[0].startswith("# "):
+        if "".join(cells).strip() and not cells[0].startswith(("# ", "```")):
             yield number, [cell.strip() for cell in cells]
 
 
-def _unquoted(cell: str) -> str:
-    is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', "")
-    return cell[1:-1].replace('""', '"') if is_quoted else cell
-
-
 def _layout(rows: list[tuple[int, list[str]]], delimiter: str, path: Path) -> _Layout | None:
+    without_text = None
     for number, cells in rows:
-        names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
+        names = list(map(column_key, cells))
         found = {
             field: [place for place, name in enumerate(names) if pattern.fullmatch(name)]
             for field, pattern in _COLUMNS.items()
@@ -96,11 +93,16 @@ def _layout(rows: list[tuple[int, list[str]]], delimiter: str, path: Path) -> _L
                 return replace(layout, origin="whisper", seconds_a_unit=0.001)
             in_milliseconds = re.search(r"(?<!ss)ms(ec)?$", names[start])
             return replace(layout, seconds_a_unit=0.001 if in_milliseconds else 1.0)
+        if found["start"] and found["end"]:
+            without_text = number
         if headless := _headless(number, cells):
             # Prose has commas and numbers too, but not on line after line.
             alike = sum(_headless(number, row) == headless for _, row in rows)
             if delimiter == "\t" or path.suffix.lower() in (".csv", ".tsv") or 2 * alike > max(len(rows), 2):
                 return headless
+    # Such a .csv or .tsv file may hold other data, but any other file would be read as prose.
+    if without_text and delimiter == "\t" and path.suffix.lower() not in (".csv", ".tsv"):
+        raise InputError(f"{path}:{without_text}: a table of times without a text column; name one `text`")
     return None
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from asr.corpus import Corpus
 from asr.stress.results import Judgement, Judgements
 from lexicon import InputError, Lexicon, fold, tokenise
-from lexicon.tables import Row, column_key, find_header, table_rows, with_one_spelling
+from lexicon.tables import Row, column_key, find_header, name_key, table_rows, with_one_spelling
 from lexicon.textfile import read_text
 
 _COLUMNS = ("utterance", "index", "word", "label", "pattern", "speaker", "listener", "group", "reference")
@@ -89,7 +89,7 @@ def parse_labels(rows: Sequence[Row]) -> list[Label]:
     labels = []
     for row in rows:
         cells = row.cells
-        verdict, index = (cells.get(name, "").lower().removesuffix(".0") for name in ("label", "index"))
+        verdict, index = (name_key(cells.get(name, "")).removesuffix(".0") for name in ("label", "index"))
         if verdict not in _IS_WRONG:
             raise InputError(
                 f"{row.where}: {verdict[:40]!r} is no label; write pass, fail or a score of 1 to 4"
@@ -136,7 +136,7 @@ def require_columns(row: Row, *columns: str) -> None:
 
 
 def _pattern(cell: str, row: Row) -> str | None:
-    pattern = re.sub(r"[\s-]", "", cell).upper().translate(_DIGITS_AS_LEVELS)
+    pattern = re.sub(r"[ -]", "", name_key(cell)).upper().translate(_DIGITS_AS_LEVELS)
     if pattern not in _UNKNOWN and not re.fullmatch("[PSN]{1,50}", pattern):
         raise InputError(f"{row.where}: {cell[:40]!r} is no pattern; write P, S or N for each syllable")
     return None if pattern in _UNKNOWN else pattern

@@ -48,6 +48,8 @@ class Aligner:
     """Whether a word that the search skipped gets its best interval."""
     keeps_embeddings = False
     """Whether what a head aligns comes with its phones' embeddings."""
+    fitter_type = Fitter
+    """What finds the path through each transcript."""
 
     def __init__(
         self,
@@ -60,7 +62,7 @@ class Aligner:
         `lexicon` adds to the shipped dictionary and overrides it; otherwise it is the whole dictionary."""
         self.model = as_model(model, language)
         self.lexicon = over_shipped(lexicon, self.model.language)
-        self.fitter = Fitter(self.model)
+        self.fitter = self.fitter_type(self.model)
 
     def align(
         self,

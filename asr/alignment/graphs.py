@@ -1,4 +1,4 @@
-"""A transcript's graph, with ways round words that were not said and speech that was not written."""
+"""A transcript's graphs, with ways round words that were not said and speech that was not written."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -21,6 +21,8 @@ SKIP_PHONE = 0.6
 INSERTION = 8.0
 JUMP = 18.0
 
+_BREAK = 3.0
+_RESTART = 12.0
 _RESUMPTION = 1.0
 _LONGEST_SKIP = 2
 # A skip takes no time, where a jump takes three frames a stride, but it adds many arcs.
@@ -74,6 +76,53 @@ def word_graph(script: Script, span: range, freedom: Freedom, mean_ratio: float,
         graph = _with_detours(graph, costs, freedom, mean_ratio, open_end)
     between = np.full(len(graph.arcs) - len(variants), NONE, np.int32)
     return WordGraph(graph, np.append(positions, between), np.append(variants, between))
+
+
+def restart_graph(
+    script: Script, span: range, vowels: np.ndarray, mean_ratio: float, open_end: bool
+) -> WordGraph:
+    """As `word_graph`, but a path may break off and, after any sound, end or start again at any word.
+
+    It may break off between words, or in a word before its last vowel. With all its vowels a word is whole.
+    `vowels` says whether each of the model's phones is one.
+    """
+    words = word_graph(script, span, Freedom.NONE, mean_ratio, open_end)
+    graph, entries = words.phones, range(1, len(span) + 1)
+    breaks = dict.fromkeys([*entries, entries.stop], _BREAK)
+    # A break in a word is free, or the path would rather squeeze in the phones that were not said.
+    breaks |= dict.fromkeys(_before_last_vowels(words, vowels).tolist(), 0.0)
+    # All restarts pass through one state, by arcs that take time, so the graph's size stays linear.
+    waiting = len(graph.finals)
+    silence, garbage = len(graph.arcs), len(graph.arcs) + 1
+    added = [
+        ((waiting, SILENCE_UNIT, silence, waiting), 0.0),
+        ((waiting, GARBAGE_UNIT, garbage, waiting), _RESUMPTION),
+        *(((state, SILENCE_UNIT, silence, waiting), cost) for state, cost in breaks.items()),
+        *(((state, GARBAGE_UNIT, garbage, waiting), cost) for state, cost in breaks.items()),
+        *(((waiting, NONE, NONE, state), _RESTART) for state in entries),
+    ]
+    arcs, costs = zip(*added, strict=True)
+    finals = np.append(graph.finals, np.float32(0))
+    if open_end:
+        finals[1:] = 0
+    phones = PhoneGraph(
+        np.concatenate([graph.arcs, np.array(arcs, np.int32)]),
+        np.concatenate([graph.weights, -mean_ratio * np.array(costs)], dtype=np.float32),
+        finals,
+    )
+    between = np.full(len(added), NONE, np.int32)
+    return WordGraph(phones, np.append(words.positions, between), np.append(words.variants, between))
+
+
+def _before_last_vowels(words: WordGraph, vowels: np.ndarray) -> Ints:
+    """The states inside words that still have a vowel ahead of them."""
+    sources, units, _, targets = words.phones.arcs[words.positions != NONE].T
+    ahead = np.zeros(len(words.phones.finals), np.bool_)
+    ahead[sources[vowels[units // POSITIONS]]] = True
+    # The states of a pronunciation are numbered in order.
+    for target, source in sorted(zip(targets.tolist(), sources.tolist(), strict=True), reverse=True):
+        ahead[source] |= ahead[target]
+    return np.unique(targets[ahead[targets]])
 
 
 def _with_alternatives(graph: PhoneGraph, variants: Ints, script: Script) -> tuple[PhoneGraph, np.ndarray]:

@@ -8,6 +8,7 @@ from itertools import islice, pairwise, product
 
 from asr.alignment import Aligner, Slots, Speech, Variants
 from asr.alignment.aligner import Prepared
+from asr.stress.attempts import AttemptFitter
 from asr.stress.expectation import with_parts_of_speech
 from lexicon import (
     InputError,
@@ -30,8 +31,9 @@ _SHORTEST_STEM = 3
 
 
 class StressNeutralAligner(Aligner):
-    """An aligner under which every syllable may have a full or a reduced vowel."""
+    """Aligns the last complete attempt at a text. Every syllable may have a full or a reduced vowel."""
 
+    fitter_type = AttemptFitter
     # A word that a learner left out must not shorten the syllables that are judged.
     places_skipped = False
 

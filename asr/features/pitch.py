@@ -8,7 +8,9 @@ RATE = 16000
 HOP = 160
 PITCH_FLOOR = 60.0
 PITCH_CEILING = 600.0
-FULL_RANGE = (PITCH_FLOOR, PITCH_CEILING)
+
+# Times a speaker's median pitch. Quartiles would be spoilt by the very errors that the range must prevent.
+_RANGE_FACTORS = (0.5, 2.5)
 
 # The search runs at half the rate, on the band that holds the strongest harmonics.
 _SEARCH_RATE = RATE // 2
@@ -28,20 +30,26 @@ _OCTAVE_JUMP_COST = 0.6
 _VOICED_UNVOICED_COST = 0.2
 
 
-def track_pitch(samples: np.ndarray, pitch_range: tuple[float, float] = FULL_RANGE) -> np.ndarray:
+def track_pitch(samples: np.ndarray, usual_pitch: float | None = None) -> np.ndarray:
     """Pitch in Hz of 16 kHz mono `samples`: float32 (len(samples) // 160,), and 0 where unvoiced.
 
-    Frame `i` is centred on `(i + 0.5) * 10` ms. `pitch_range` narrows the search to a speaker's, in Hz.
+    Frame `i` is centred on `(i + 0.5) * 10` ms. The speaker's median, `usual_pitch`, narrows the search,
+    and weakens the harmonics above it, which a first formant can make stronger than the fundamental.
     """
     if samples.ndim != 1:
         raise ValueError(f"samples must be one channel, not an array of shape {samples.shape}")
-    lowest, highest = pitch_range
-    if not PITCH_FLOOR <= lowest < highest <= PITCH_CEILING:
-        raise ValueError(f"the pitch range must lie within {FULL_RANGE}, not be {pitch_range}")
+    if usual_pitch is not None and not PITCH_FLOOR <= usual_pitch <= PITCH_CEILING:
+        raise ValueError(
+            f"the usual pitch must be {PITCH_FLOOR:g} to {PITCH_CEILING:g} Hz, not {usual_pitch}"
+        )
     frames = len(samples) // HOP
     if frames == 0:
         return np.zeros(0, np.float32)
     signal = _decimate(np.ascontiguousarray(samples, np.float32), _low_pass())
+    lowest, highest = PITCH_FLOOR, PITCH_CEILING
+    if usual_pitch is not None:
+        lowest, highest = np.clip(np.multiply(usual_pitch, _RANGE_FACTORS), lowest, highest).tolist()
+        _roll_off(signal, usual_pitch)
     lags = int(_SEARCH_RATE / highest), int(_SEARCH_RATE / lowest) + 1
     frequencies, strengths, amplitudes = _find_candidates(signal, frames, lags)
     # A high percentile, so that one click does not silence the speech around it.
@@ -70,6 +78,14 @@ def _decimate(samples: np.ndarray, taps: np.ndarray) -> np.ndarray:
         offset += leak * (value - offset)
         signal[_MARGIN + index] = value - offset
     return signal
+
+
+@kernel
+def _roll_off(signal: np.ndarray, corner: float) -> None:
+    """Weaken `signal` in place by 6 dB an octave above `corner` Hz."""
+    memory = np.exp(-2 * np.pi * corner / _SEARCH_RATE)
+    for index in range(1, len(signal)):
+        signal[index] += memory * signal[index - 1]
 
 
 @inlined

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
-from asr.features.pitch import FULL_RANGE, HOP, RATE, track_pitch
+from asr.features.pitch import HOP, RATE, track_pitch
 
 FRAMES_PER_SECOND = RATE // HOP
 
@@ -49,9 +49,9 @@ class SpanProsody:
     tilt: float
 
 
-def track_prosody(samples: np.ndarray, pitch_range: tuple[float, float] = FULL_RANGE) -> Prosody:
+def track_prosody(samples: np.ndarray, usual_pitch: float | None = None) -> Prosody:
     """The tracks of 16 kHz mono `samples`, with `len(samples) // 160` frames."""
-    pitch = track_pitch(samples, pitch_range)
+    pitch = track_pitch(samples, usual_pitch)
     powers = _band_powers(samples, len(pitch))
     low, high = powers[:, :_TILT_SPLIT].sum(axis=1), powers[:, _TILT_SPLIT:_TILT_TOP].sum(axis=1)
     return Prosody(_decibels(powers.sum(axis=1)), _decibels(high / low), pitch, _decibels(powers))

@@ -8,7 +8,7 @@ import numpy as np
 from asr.corpus.audio.reading import prepare_samples
 from asr.corpus.audio.speech import SlidingReader, Speech
 from asr.features.formants import POLES, measure_formants
-from asr.features.pitch import FULL_RANGE, HOP, RATE, track_pitch
+from asr.features.pitch import HOP, PITCH_CEILING, PITCH_FLOOR, RATE, track_pitch
 from asr.features.prosody import FRAMES_PER_SECOND, median_pitch, track_prosody
 from asr.kernels.arrays import Doubles, Floats
 
@@ -21,8 +21,6 @@ _EXCERPT_SECONDS = 30
 
 # Fewer vowels say more about themselves than about their speaker, and more would change little.
 _MIN_VOWELS, _ENOUGH_VOWELS = 8, 120
-# Times the speaker's median pitch. Quartiles would be spoilt by the very errors that the range must prevent.
-_RANGE_FACTORS = (0.5, 2.5)
 # The usual ceilings of men, women and children, at their usual pitch.
 _CEILING_BY_PITCH = ((120, 210, 280), (5000, 5500, 6500))
 _CEILING_STEP, _CEILING_STEPS, _CEILING_VOWELS = 250, 4, 32
@@ -39,9 +37,9 @@ _BAND_VOWELS = 12
 
 @dataclass(frozen=True)
 class VoiceSettings:
-    """The lowest and highest pitch to look for, and the formant ceiling, in Hz."""
+    """The median pitch, if it is known, and the formant ceiling, in Hz."""
 
-    pitch_range: tuple[float, float] = FULL_RANGE
+    usual_pitch: float | None = None
     ceiling: int = 5500
 
 
@@ -103,15 +101,14 @@ def choose_settings(speech: Iterable[Excerpts]) -> VoiceSettings | None:
     voiced = [hertz for hertz in pitches if hertz > 0]
     if not voiced:
         return None
-    median = float(np.median(voiced))
+    median = float(np.clip(np.median(voiced), PITCH_FLOOR, PITCH_CEILING))
     usual = float(np.interp(median, *_CEILING_BY_PITCH))
     nearest = round(usual / _CEILING_STEP) * _CEILING_STEP
     if len(voiced) < _MIN_VOWELS:
-        return VoiceSettings(FULL_RANGE, nearest)
-    lowest, highest = np.clip(np.multiply(median, _RANGE_FACTORS), *FULL_RANGE).tolist()
+        return VoiceSettings(None, nearest)
     ceilings = nearest + _CEILING_STEP * np.arange(-_CEILING_STEPS, _CEILING_STEPS + 1)
     costs = np.log(_mean_bandwidths(sample, ceilings)) + _UNUSUAL_CEILING_COST * np.log(ceilings / usual) ** 2
-    return VoiceSettings((lowest, highest), int(ceilings[costs.argmin()]))
+    return VoiceSettings(median, int(ceilings[costs.argmin()]))
 
 
 def _mean_bandwidths(sample: Sequence[Excerpts], ceilings: np.ndarray) -> Doubles:
@@ -131,7 +128,7 @@ def _mean_bandwidths(sample: Sequence[Excerpts], ceilings: np.ndarray) -> Double
 
 def measure_excerpts(excerpts: Excerpts, settings: VoiceSettings) -> VowelAcoustics:
     """Measure each vowel."""
-    prosody = track_prosody(excerpts.samples, settings.pitch_range)
+    prosody = track_prosody(excerpts.samples, settings.usual_pitch)
     frames = _frames(excerpts.spans)
     # Every second stretch between these edges is a margin.
     loudness = np.maximum.reduceat(prosody.loudness, frames.ravel())[::2].astype(float)

@@ -93,8 +93,15 @@ def test_the_speakers_range_keeps_pitch_off_a_strong_first_formant():
     samples = np.concatenate([usual, ringing, ringing])
     assert measure(samples, VoiceSettings()).pitch[-1] == pytest.approx(480, rel=0.05)
     assert measure(samples).pitch[-1] < 305
-    with pytest.raises(ValueError, match="pitch range"):
-        track_pitch(samples, (30, 300))
+    with pytest.raises(ValueError, match="usual pitch"):
+        track_pitch(samples, 30)
+
+
+def test_the_speakers_pitch_keeps_the_track_off_a_strong_second_harmonic():
+    phase = 2 * np.pi * 120 * np.arange(8000) / 16000
+    samples = (0.01 * np.sin(phase) + 0.1 * np.sin(2 * phase)).astype(np.float32)
+    assert track_pitch(samples)[5:-5] == pytest.approx(240, rel=0.01)
+    assert track_pitch(samples, 130)[5:-5] == pytest.approx(120, rel=0.01)
 
 
 @kernel

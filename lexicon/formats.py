@@ -11,7 +11,7 @@ from lexicon.errors import InputError, InputWarning, listing
 from lexicon.ipa import STRESS_MARKS, has_ipa_letter, looks_like_ipa
 from lexicon.language import Language, Pronunciation, is_shipped, split_stress
 from lexicon.notation import Notation, UnknownPhonesError, stress_lone_vowel
-from lexicon.reference import reference_for
+from lexicon.reference import StressReference, reference_for
 from lexicon.rows import DictionaryFile, DictionaryRow, read_rows
 
 MAX_PRONUNCIATIONS = 200
@@ -62,7 +62,7 @@ def lexicon_of(file: DictionaryFile, language: Language) -> Lexicon:
     entries: dict[str, tuple[Pronunciation, ...]] = {}
     skipped: list[DictionaryRow] = []
     unknown: dict[str, None] = {}
-    marks_syllables = file.is_celex
+    is_ipa_or_celex = file.is_celex
 
     for row in file.rows:
         if row.fault or not row.word:
@@ -79,12 +79,9 @@ def lexicon_of(file: DictionaryFile, language: Language) -> Lexicon:
             unknown |= dict.fromkeys(error.phones)
             skipped.append(row._replace(fault=str(error)))
             continue
-        if is_ipa and reference and not reference.agrees(row.word, phones):
-            apart = notation.ipa(row.transcription, across_spaces=False)
-            phones = reference.likeliest(row.word, phones, apart)
-        if is_ipa and reference and STRESS_MARKS.keys().isdisjoint(row.transcription):
-            phones = reference.chosen(row.word, phones, notation.choices(" ".join(row.transcription.split())))
-        marks_syllables |= is_ipa
+        if is_ipa and reference:
+            phones = _as_meant(row, phones, notation, reference)
+        is_ipa_or_celex |= is_ipa
         variants = entries.get(row.word, ())
         if not phones:
             skipped.append(row._replace(fault=_NO_PHONES))
@@ -100,13 +97,24 @@ def lexicon_of(file: DictionaryFile, language: Language) -> Lexicon:
     if not entries:
         raise InputError(f"{file.path}: no entries; write a word and its phones on each line")
     # Without a schwa or any stress mark, nothing says that the language has stress.
-    if marks_syllables and (language.schwa or _has_digits(entries)):
+    if is_ipa_or_celex and (language.schwa or _has_digits(entries)):
         for word, variants in entries.items():
             filled = reference.with_stress(word, variants) if reference else variants
             entries[word] = tuple(dict.fromkeys([stress_lone_vowel(phones, language) for phones in filled]))
         if reference:
             entries |= reference.short_words(entries)
     return Lexicon(language, entries)
+
+
+def _as_meant(
+    row: DictionaryRow, phones: Pronunciation, notation: Notation, reference: StressReference
+) -> Pronunciation:
+    """The `phones` of a row in IPA, where CMUdict settles its syllables and ambiguous symbols."""
+    if not reference.agrees(row.word, phones):
+        phones = reference.likeliest(row.word, phones, notation.ipa(row.transcription, across_spaces=False))
+    if STRESS_MARKS.keys().isdisjoint(row.transcription):
+        phones = reference.chosen(row.word, phones, notation.choices(" ".join(row.transcription.split())))
+    return phones
 
 
 def as_lexicon(lexicon: Lexicon | Path | str, language: Language, encoding: str = "utf-8") -> Lexicon:

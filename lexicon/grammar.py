@@ -1,18 +1,16 @@
 """The part of speech of words such as "record", whose stress depends on it, from the words around them.
 
-The rules are in a shipped language's `grammar.toml`. They are found by the language's code, so that they
-also serve the language inside a stored model.
+The rules are in a shipped language's `grammar.toml`.
 """
 
 import re
-import tomllib
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from lexicon.language import DATA, shipped_languages
+from lexicon.language import shipped_rules
 from lexicon.spelling import fold
 from lexicon.tokeniser import Token
 from lexicon.word_classes import MIXED, word_classes
@@ -129,9 +127,8 @@ def _labels(word: str, code: str) -> Labels:
 
 @cache
 def _grammar(code: str) -> _Grammar:
-    if code not in shipped_languages() or not (path := DATA / code / "grammar.toml").exists():
+    if not (content := shipped_rules(code, "grammar.toml")):
         return _Grammar((), {}, {}, frozenset(), {})
-    content = tomllib.loads(path.read_text(encoding="utf-8"))
     classes = defaultdict(set)
     for name, words in (content["function_words"] | content["classes"]).items():
         for word in words.split():

@@ -106,9 +106,8 @@ def _readable_parts(word: str, letters: Container[str]) -> list[str]:
 def _sound_of(part: str, guessed: Pronunciation, lexicon: Lexicon) -> Pronunciation:
     if part in lexicon.entries:
         return lexicon.entries[part][0]
-    vowel_letters = lexicon.language.vowel_letters
     is_hum = len(set(part)) == 2 and part[-2:] == part[-1] * 2
-    is_acronym = not is_hum and not any(letter in vowel_letters for letter in part)
+    is_acronym = not is_hum and not lexicon.language.has_vowel_letter(part)
     if is_acronym and all(letter in lexicon.entries for letter in part):
         *names, last = (lexicon.entries[letter][0] for letter in part)
         return tuple(_demoted(phone) for name in names for phone in name) + last

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lexicon.errors import InputError, listing
-from lexicon.spelling import fold
+from lexicon.spelling import fold, strip_accents
 from lexicon.textfile import read_text
 
 Pronunciation = tuple[str, ...]
@@ -83,6 +83,10 @@ class Language:
     def stressable(self) -> frozenset[str]:
         """The vowels that take a stress digit, without one: all but schwa."""
         return frozenset(self.vowels) - {self.schwa}
+
+    def has_vowel_letter(self, letters: str) -> bool:
+        """Whether folded `letters` hold one that writes a vowel by itself, with or without an accent."""
+        return not set(self.vowel_letters.split()).isdisjoint(letters + strip_accents(letters))
 
     def to_json(self) -> dict[str, Any]:
         """JSON values that `from_json` turns back into this language."""
@@ -197,9 +201,20 @@ def _check_stems(stems: Mapping[str, str]) -> None:
         raise InputError(f"`stems` cannot read {listing(bad)}; write a change of spelling as in i>y")
 
 
-def shipped_languages() -> list[str]:
+@cache
+def shipped_languages() -> tuple[str, ...]:
     """The codes that `load_language` knows."""
-    return sorted(path.parent.name for path in DATA.glob("*/language.toml"))
+    return tuple(sorted(path.parent.name for path in DATA.glob("*/language.toml")))
+
+
+def shipped_rules(code: str, name: str) -> dict[str, Any]:
+    """A TOML file beside a shipped language's, or nothing if there is none.
+
+    It is found by the language's code, so that it also serves the language inside a stored model.
+    """
+    if code not in shipped_languages() or not (path := DATA / code / name).exists():
+        return {}
+    return tomllib.loads(path.read_text(encoding="utf-8"))
 
 
 def is_shipped(language: Language) -> bool:

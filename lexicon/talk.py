@@ -1,16 +1,13 @@
 """What transcribers type beside the words: remarks, pauses and fillers.
 
-The lists are in each shipped language's `talk.toml`. They are found by the language's code, so that they
-also serve the language inside a stored model.
+The lists are in each shipped language's `talk.toml`.
 """
 
 import re
-import tomllib
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
-from lexicon.language import DATA, Language, Pronunciation, shipped_languages
+from lexicon.language import Language, Pronunciation, shipped_languages, shipped_rules
 from lexicon.spelling import fold
 
 # (.), (..), (0.5) and (1,5). A number without a fraction is prose, as in "(1996)" and "(2)".
@@ -56,7 +53,7 @@ def filler_phones(word: str, language: Language) -> Pronunciation | None:
 
 
 def _is_any_pause(remark: str) -> bool:
-    return any(is_pause(remark, code) for code in _codes())
+    return any(is_pause(remark, code) for code in shipped_languages())
 
 
 def _names(remark: str, kind: frozenset[str], code: str) -> bool:
@@ -65,13 +62,8 @@ def _names(remark: str, kind: frozenset[str], code: str) -> bool:
 
 
 @cache
-def _codes() -> tuple[str, ...]:
-    return tuple(code for code in shipped_languages() if (DATA / code / "talk.toml").is_file())
-
-
-@cache
 def _conventions(code: str) -> _Conventions:
-    own, english = _read(code), _read("en")
+    own, english = shipped_rules(code, "talk.toml"), shipped_rules("en", "talk.toml")
     sounds, pauses, qualifiers = (
         frozenset(f"{own.get(key, '')} {english[key]}".split()) for key in ("sounds", "pauses", "qualifiers")
     )
@@ -79,7 +71,3 @@ def _conventions(code: str) -> _Conventions:
         _REPEATS.sub(r"\1", word): tuple(said.split()) for word, said in own.get("fillers", {}).items()
     }
     return _Conventions(sounds, pauses, qualifiers, fillers)
-
-
-def _read(code: str) -> dict[str, Any]:
-    return tomllib.loads((DATA / code / "talk.toml").read_text("utf-8")) if code in _codes() else {}

@@ -90,11 +90,7 @@ def normalise(text: str, language: Language) -> list[str]:
 
 def is_whole_word(letters: str, language: Language, known: Container[str]) -> bool:
     """Whether a fragment may be all of a listed word, as "it-" may, and is no abbreviation such as "st"."""
-    return letters in known and _has_vowel(letters, language) and letters not in language.abbreviations
-
-
-def _has_vowel(letters: str, language: Language) -> bool:
-    return not set(language.vowel_letters.split()).isdisjoint(strip_accents(letters))
+    return letters in known and language.has_vowel_letter(letters) and letters not in language.abbreviations
 
 
 def _words(text: str, language: Language, known: Container[str]) -> list[str]:
@@ -166,9 +162,9 @@ class _Reader:
     def _stutter(self, match: re.Match[str]) -> list[Token]:
         """The fragments that start a stutter such as "w-w-what". The position moves on to the word."""
         pieces, position = [], match.start()
-        while (stutter := _STUTTER.match(self._text, position, match.end())) and not _has_vowel(
-            fold(stutter[1]), self._language
-        ):
+        while (
+            stutter := _STUTTER.match(self._text, position, match.end())
+        ) and not self._language.has_vowel_letter(fold(stutter[1])):
             pieces.append(Token(stutter[0], (fold(stutter[1]),), fragment=True))
             position = stutter.end()
         word = fold(match["body"]) if pieces else ""

@@ -1,24 +1,21 @@
 """The form of a word to teach, where the dictionary has several or an odd one.
 
-The lists are in a shipped language's `usual.toml`, found by the language's code. The dictionary itself stays
-as it is, so alignment and recognition know nothing of them.
+The lists are in a shipped language's `usual.toml`. The dictionary itself stays as it is, so
+alignment and recognition know nothing of them.
 """
 
-import tomllib
 from collections.abc import Sequence
 from functools import cache
 
-from lexicon.language import DATA, Language, Pronunciation, shipped_languages
+from lexicon.language import Language, Pronunciation, shipped_rules
 from lexicon.syllables import stress_pattern
 
 
 @cache
 def usual_lists(code: str, table: str) -> dict[str, tuple[str, ...]]:
     """One table of a language's `usual.toml`, or an empty one."""
-    if code not in shipped_languages() or not (path := DATA / code / "usual.toml").exists():
-        return {}
-    content = tomllib.loads(path.read_text(encoding="utf-8"))
-    return {key: tuple(items.split()) for key, items in content[table].items()}
+    lists = shipped_rules(code, "usual.toml").get(table, {})
+    return {key: tuple(items.split()) for key, items in lists.items()}
 
 
 def usual_patterns(word: str, patterns: Sequence[str], code: str) -> tuple[str, ...]:

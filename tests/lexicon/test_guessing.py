@@ -140,3 +140,7 @@ def test_known_words_need_neither_numpy_nor_the_gpl_wrapper():
 
 def test_a_hum_is_not_spelled_out():
     assert set(guess("hmmmm", english())) <= {"HH", "M", "AX"}
+
+
+def test_a_letter_that_is_only_part_of_a_vowel_makes_no_word():
+    assert " ".join(guess("wpf", english())) == "D AH2 B AX L Y UW0 P IY2 EH1 F"

@@ -91,14 +91,15 @@ def read_transcript(path: Path, audio: Path, encoding: str) -> Interview | str |
 def is_own_output(path: Path) -> bool:
     """Whether this toolkit wrote the file where it lies, and nobody has edited it."""
     path = path.absolute()
-    return any(
-        _output_folder(root, tuple(map(file_state, sorted((root / STATE_FOLDER).glob("*.jsonl"))))).key(path)
-        is not None
-        for root in path.parents
-        if (root / STATE_FOLDER).is_dir()
-    )
+    roots = (root for root in path.parents if (root / STATE_FOLDER).is_dir())
+    return any(_output_folder(root, _journal_states(root)).key(path) is not None for root in roots)
+
+
+def _journal_states(root: Path) -> tuple[object, ...]:
+    return tuple(map(file_state, sorted((root / STATE_FOLDER).glob("*.jsonl"))))
 
 
 @lru_cache(maxsize=4)
-def _output_folder(root: Path, state: object) -> OutputFolder:
+def _output_folder(root: Path, states: object) -> OutputFolder:
+    """Kept while the journals' `states` last, since each of a corpus's files asks again."""
     return OutputFolder(root, overwrite=False)

@@ -28,26 +28,36 @@ def with_own_channels(utterances: Sequence[Utterance]) -> list[Utterance]:
     """
     if not may_have_channels(utterances) or audio_info(utterances[0].audio).channels == 1:
         return list(utterances)
-    powers, speakers = channel_powers(utterances[0].audio, _STEP_SECONDS), _speakers(utterances)
-    talking = {speaker: np.zeros(len(powers), bool) for speaker in speakers}
+    channels = _own_channels(_levels(utterances))
+    if len(channels) < 2:
+        return list(utterances)
+    return [replace(one, channel=channels.get(one.speaker)) for one in utterances]
+
+
+def _levels(utterances: Sequence[Utterance]) -> dict[str, np.ndarray]:
+    """(channels,) dB while each speaker talks alone, for those who do so for long enough."""
+    powers = channel_powers(utterances[0].audio, _STEP_SECONDS)
+    talking = {speaker: np.zeros(len(powers), bool) for speaker in _speakers(utterances)}
     for one in utterances:
         if one.speaker in talking:
             span = np.array([one.start, np.inf if one.end is None else one.end]).clip(0, MAX_AUDIO_SECONDS)
             talking[one.speaker][slice(*np.round(span / _STEP_SECONDS).astype(int))] = True
     alone = np.sum(list(talking.values()), axis=0) == 1
-    levels = {
+    return {
         speaker: 10 * np.log10(powers[steps & alone].mean(axis=0) + 1e-12)
         for speaker, steps in talking.items()
         if np.count_nonzero(steps & alone) >= _FEWEST_STEPS
     }
+
+
+def _own_channels(levels: dict[str, np.ndarray]) -> dict[str, int]:
     channels = {}
-    for speaker, own in levels.items() if len(levels) > 1 else ():
-        leads = own - np.max([level for other, level in levels.items() if other != speaker], axis=0)
-        if leads.max() >= LEAD_DB:
-            channels[speaker] = int(leads.argmax())
-    return [
-        replace(one, channel=channels.get(one.speaker)) if len(channels) > 1 else one for one in utterances
-    ]
+    for speaker, own in levels.items():
+        if others := [level for other, level in levels.items() if other != speaker]:
+            leads = own - np.max(others, axis=0)
+            if leads.max() >= LEAD_DB:
+                channels[speaker] = int(leads.argmax())
+    return channels
 
 
 def _speakers(utterances: Sequence[Utterance]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from asr.corpus.beside import DATA_SUFFIXES, TIERED_SUFFIXES, is_own_output, read_beside
-from asr.corpus.names import as_id, is_audio, split_suffix
+from asr.corpus.names import as_id, is_audio, recording_stems, split_suffix
 from asr.corpus.records import Corpus, Failure, Utterance, make_corpus
 from asr.corpus.transcripts import read_texts
 from lexicon.errors import InputError
@@ -49,10 +49,11 @@ def read_folder(
     A recording with no transcript beside it takes one of the files `elsewhere`.
     Audio whose transcript is unreadable comes both as a failure and as an utterance without text.
     """
-    transcripts = _by_stem(folder, names)
+    transcripts = _by_stem(names)
+    sources = defaultdict(list, {stem: [folder / name for name in own] for stem, own in transcripts.items()})
     distant = {path.name: path for path in reversed(elsewhere)}
-    sources = {stem: [distant[path.name] for path in own] for stem, own in _by_stem(folder, distant).items()}
-    sources |= {stem: own + sources.get(stem, []) for stem, own in transcripts.items()}
+    for stem, own in _by_stem(distant).items():
+        sources[stem] += [distant[name] for name in own]
     unread = defaultdict(list)
     for name in names:
         if split_suffix(name)[1] in _REMEDIES:
@@ -60,50 +61,60 @@ def read_folder(
     lists = [folder / name for name in names if name.lower().endswith(CHAPTER_ENDING)]
     chapters = {stem: text for path in lists for stem, text in read_texts(path, encoding).items()}
     recordings = [only] if only else [name for name in names if is_audio(name)]
-    stems = [as_id(split_suffix(name)[0]) for name in recordings]
-    stem_counts = Counter(stems)
+    stems = list(map(recording_stems, recordings))
+    stem_counts = Counter(stem for stem, _ in stems)
     speaker = None if NOT_SPEAKERS.fullmatch(prefix[:-1]) else prefix[:-1] or None
     is_timit = any(name.lower().endswith(".phn") for name in names)
+    is_alone = not prefix and len(recordings) == 1
 
     items: list[Utterance | Failure] = []
-    for name, stem in zip(recordings, stems, strict=True):
+    for name, (stem, full_name) in zip(recordings, stems, strict=True):
         audio = folder / name
-        own_name = stem if stem_counts[stem] == 1 else as_id(name)
+        own_name = stem if stem_counts[stem] == 1 else full_name
         if stem in chapters:
             items.append(Utterance(own_name, audio, stem.split("-")[0], chapters[stem]))
             continue
         bare = Utterance(prefix + own_name, audio, speaker or prefix + own_name, None)
-        candidates = sources.get(stem, []) + sources.get(as_id(name), [])
         try:
-            found = _with_text(bare, candidates, encoding, is_timit, not prefix and len(recordings) == 1)
+            found = _with_text(bare, sources[stem] + sources[full_name], encoding, is_timit, is_alone)
             if not found:
-                _refuse_unread(unread[stem] + unread[as_id(name)])
+                _refuse_unread(unread[stem] + unread[full_name])
             items += found or [bare]
         except InputError as error:
             items += [bare, Failure(bare.id, str(error))]
 
-    paired = {*stems, *map(as_id, recordings)}
+    paired = set().union(*stems)
     lonely = [
-        own[0].name
+        own[0]
         for stem, own in transcripts.items()
-        if stem not in paired and own[0].suffix.lower() not in DATA_SUFFIXES
+        if stem not in paired and split_suffix(own[0])[1] not in DATA_SUFFIXES
     ]
     unpaired = [prefix + as_id(name) for name in lonely if not _NOT_TRANSCRIPTS.match(name)]
     return make_corpus(items, [] if only else [*unpaired, *(chapters.keys() - paired)])
 
 
-def transcript_ending(name: str) -> str:
+def transcript_stem(name: str) -> str | None:
+    """The one of `recording_stems` that a file would be the transcript of; None if it has another ending."""
+    ending = _ending(name)
+    return as_id(name[: -len(ending)]) if ending else None
+
+
+def _ending(name: str) -> str:
     """The longest ending that may mark a file as a transcript, in lower case; "" if it has none."""
     return max(filter(name.lower().endswith, _TRANSCRIPT_ENDINGS), key=len, default="")
 
 
-def _by_stem(folder: Path, names: Iterable[str]) -> dict[str, list[Path]]:
-    """The files that may be transcripts, the preferred one first."""
+def _by_stem(names: Iterable[str]) -> dict[str, list[str]]:
+    """The names of the files that may be transcripts, the preferred one first."""
     candidates = defaultdict(list)
     for name in names:
-        if (ending := transcript_ending(name)) and not name.lower().endswith(CHAPTER_ENDING):
-            candidates[as_id(name[: -len(ending)])].append((_TRANSCRIPT_ENDINGS.index(ending), name))
-    return {stem: [folder / name for _, name in sorted(ranked)] for stem, ranked in candidates.items()}
+        if (stem := transcript_stem(name)) is not None and not name.lower().endswith(CHAPTER_ENDING):
+            candidates[stem].append(name)
+    return {stem: sorted(own, key=_preference) for stem, own in candidates.items()}
+
+
+def _preference(name: str) -> tuple[int, str]:
+    return _TRANSCRIPT_ENDINGS.index(_ending(name)), name
 
 
 def _with_text(

@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from asr.corpus.beside import DATA_SUFFIXES, read_transcript
-from asr.corpus.folders import CHAPTER_ENDING, transcript_ending
+from asr.corpus.folders import CHAPTER_ENDING, transcript_stem
 from asr.corpus.kaldi import KALDI_FILES
 from asr.corpus.layouts import read_corpus
 from asr.corpus.manifests import MANIFEST_SUFFIXES, USUAL_MANIFEST_STEMS, is_manifest
-from asr.corpus.names import as_id, in_any_case, is_audio, split_suffix, walk
+from asr.corpus.names import in_any_case, is_audio, recording_stems, split_suffix, walk
 from asr.corpus.sphinx import SPHINX_SUFFIXES
 from lexicon.errors import InputError
 
@@ -37,42 +37,50 @@ def is_corpus_file(output: Path, others: list[Path], encoding: str, *, is_listin
     A recording's transcript counts anywhere; manifests and unpaired text, in the folders among `others`.
     `is_listing` says that the new content looks like a manifest.
     """
-    names = {output.absolute(), output.resolve()}  # A link is written through.
-    folders = {folder.resolve(): found for root in others if root.is_dir() for folder, found in walk(root)}
-    links = (folder / name for folder, found in folders.items() for name in found if output.exists())
-    names |= {link for link in links if link.is_symlink() and link.resolve() == output.resolve()}
-    for path in names:
+    target = output.resolve()
+    paths = {output.absolute(), target}  # A link is written through.
+    folders = {folder.resolve(): names for root in others if root.is_dir() for folder, names in walk(root)}
+    if output.exists():
+        files = (folder / name for folder, names in folders.items() for name in names)
+        paths |= {file for file in files if file.is_symlink() and file.resolve() == target}
+
+    def is_taken(path: Path) -> bool:
         stem, suffix = split_suffix(path.name)
         beside = os.listdir(path.parent) if path.parent.is_dir() else []  # noqa: PTH208
         inside = not folders.keys().isdisjoint((path.parent.resolve() / path.name).parents)
         if path.name.lower() in KALDI_FILES:
-            found = (
+            return (
                 inside
                 or "wav.scp" in map(str.lower, beside)
                 or in_any_case(path.with_name("text")) in map(Path.resolve, others)
             )
-        elif (ending := transcript_ending(path.name)) and (
-            suffix not in DATA_SUFFIXES or _is_interview(path, encoding)
-        ):
-            recordings = list(filter(is_audio, beside))
-            stems = {as_id(form) for name in recordings for form in (name, split_suffix(name)[0])}
-            is_chapter = bool(recordings) and path.name.lower().endswith(CHAPTER_ENDING)
-            found = as_id(path.name[: -len(ending)]) in stems or is_chapter or (inside and path.exists())
-        elif suffix in SPHINX_SUFFIXES:
-            found = any(
+        if _may_be_transcript(path, encoding):
+            return _has_recording(path.name, beside) or (inside and path.exists())
+        if suffix in SPHINX_SUFFIXES:
+            return any(
                 in_any_case(path.with_suffix(one)).exists() for one in SPHINX_SUFFIXES if one != suffix
             )
-        elif suffix in MANIFEST_SUFFIXES:
-            usual = stem.lower() in USUAL_MANIFEST_STEMS
-            found = inside and (is_listing or usual or is_manifest(path, encoding))
-        else:
-            found = is_audio(path.name) and (inside or path.exists())
-        if found:
-            return True
-    return False
+        if suffix in MANIFEST_SUFFIXES:
+            return inside and (
+                is_listing or stem.lower() in USUAL_MANIFEST_STEMS or is_manifest(path, encoding)
+            )
+        return is_audio(path.name) and (inside or path.exists())
+
+    return any(map(is_taken, paths))
 
 
-def _is_interview(path: Path, encoding: str) -> bool:
+def _has_recording(transcript: str, beside: list[str]) -> bool:
+    stems = {stem for name in filter(is_audio, beside) for stem in recording_stems(name)}
+    return transcript_stem(transcript) in stems or (
+        bool(stems) and transcript.lower().endswith(CHAPTER_ENDING)
+    )
+
+
+def _may_be_transcript(path: Path, encoding: str) -> bool:
+    if transcript_stem(path.name) is None:
+        return False
+    if split_suffix(path.name)[1] not in DATA_SUFFIXES:
+        return True
     with suppress(InputError):
         return read_transcript(path, path, encoding) is not None
     return False

@@ -67,6 +67,11 @@ def as_id(name: str) -> str:
     return unicodedata.normalize("NFC", re.sub(r"[\t\n\r]", lambda found: f"%{ord(found[0]):02X}", text))
 
 
+def recording_stems(name: str) -> tuple[str, str]:
+    """What the transcript of `a.wav` may be named after, as ids: `a` and `a.wav`."""
+    return as_id(split_suffix(name)[0]), as_id(name)
+
+
 def in_any_case(path: Path) -> Path:
     """`path`, or the file beside it whose name differs only in letter case, as Windows and macOS find it."""
     if path.exists():

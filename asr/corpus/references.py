@@ -1,6 +1,5 @@
 """Texts and speakers by id, for scoring. No audio is needed."""
 
-import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -59,9 +58,9 @@ def _read_column(path: Path, encoding: str, names: tuple[str, ...], known: Colle
 
 def _read_lines(path: Path, encoding: str, known: Collection[str]) -> dict[str, str]:
     texts = read_transcript_lines(path, encoding, known)
-    if path.suffix.lower() == ".csv" and 2 * sum(bool(re.search("[,;]", name)) for name in texts) > len(
-        texts
-    ):
+    # Read as `id words` lines, a table gives ids that hold its delimiter.
+    delimited = sum("," in name or ";" in name for name in texts)
+    if path.suffix.lower() == ".csv" and 2 * delimited > len(texts):
         raise InputError(f"{path}:1: no header that is known; start the table with one such as: id,text")
     return texts
 

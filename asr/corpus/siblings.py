@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from asr.corpus.folders import transcript_ending
-from asr.corpus.names import as_id, is_audio, split_suffix
+from asr.corpus.folders import transcript_stem
+from asr.corpus.names import is_audio, recording_stems
 
 _AUDIO_FOLDER = re.compile(
     r"(wave?|flac|mp3|audio|clip|recording|sound|speech)s?([_ -]?(files|\d\dk(hz)?))?|wav(16|48)\w*",
@@ -31,14 +31,14 @@ def pair_folders(
         if any(map(_TEXT_FOLDER.fullmatch, parts)) and not any(map(is_audio, names)):
             place = _place(parts)
             for name in names:
-                if ending := transcript_ending(name):
-                    offered[place, as_id(name[: -len(ending)])].append(folder / name)
+                if (stem := transcript_stem(name)) is not None:
+                    offered[place, stem].append(folder / name)
     found: dict[Path, list[Path]] = defaultdict(list)
     for folder, names in folders if offered else []:
         place = _place(folder.relative_to(root).parts)
         for name in filter(is_audio, names):
-            for stem in (split_suffix(name)[0], name):
-                found[folder] += offered.get((place, as_id(stem)), [])
+            for stem in recording_stems(name):
+                found[folder] += offered.get((place, stem), [])
     used = {(path.parent, path.name) for paths in found.values() for path in paths}
     for folder, names in folders:
         yield folder, [name for name in names if (folder, name) not in used], found[folder]

@@ -15,13 +15,13 @@ _ANNOTATION_TIER = re.compile(r"(word|phone|phoneme|segment|syllable|stress|tone
 
 
 def read_turns(path: Path, encoding: str) -> list[Turn]:
-    """The turns of a TextGrid in order of time."""
+    """The turns of a TextGrid, tier by tier."""
     tiers = read_textgrid(path, encoding)["tiers"]
     return tier_turns((tier["name"], tier["entries"]) for tier in tiers if tier["class"] == "IntervalTier")
 
 
 def tier_turns(tiers: Iterable[tuple[str, Sequence[tuple[float, float, str]]]]) -> list[Turn]:
-    """The turns of named tiers of (start, end, label), in order of time.
+    """The turns of named tiers of (start, end, label), tier by tier.
 
     Aligners' tiers (`words`, `Ann - phones`) are not speakers. Where a speaker has no other tier,
     the words tier gives one turn.
@@ -44,4 +44,4 @@ def tier_turns(tiers: Iterable[tuple[str, Sequence[tuple[float, float, str]]]]) 
             turns += [Turn(speaker, *interval) for interval in intervals]
     speakers = {turn.speaker for turn in turns}
     turns += [turn for turn in word_tiers if not speakers or (turn.speaker and turn.speaker not in speakers)]
-    return sorted(turns, key=lambda turn: (turn.start, turn.speaker or ""))
+    return turns

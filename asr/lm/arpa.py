@@ -1,11 +1,10 @@
-"""ARPA language-model files, plain or gzipped, and the shipped English one."""
+"""ARPA language-model files, plain or gzipped."""
 
 import gzip
 import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +18,8 @@ from lexicon.errors import InputError, listing, refusing_unreadable
 from lexicon.textfile import read_text
 
 ENGLISH_BIGRAM = DATA / "english" / "english.arpa.gz"
+"""The default of `decode`."""
+
 MAX_WORDS = 1_000_000
 MAX_BIGRAMS = 10_000_000
 MAX_LINE_CHARACTERS = 10_000
@@ -92,7 +93,7 @@ def read_ngrams(path: Path, encoding: str = "utf-8", *, max_order: int | None = 
     path = Path(path)
     _refuse_other_formats(path, opening(path))
     text = read_text(path, encoding)
-    _refuse_other_formats(path, text)
+    _refuse_other_formats(path, text)  # Only now is the start of a pipe or a gzipped file known.
     sections = _sections(path, text)
     header = sections["data\\"]
     counts = _declared_counts(header)
@@ -129,12 +130,6 @@ def opening(path: Path) -> str:
             return ""
         with path.open(encoding="latin-1") as file:
             return file.read(64)
-
-
-@cache
-def english_bigram() -> Bigram:
-    """The default of `decode`, loaded once."""
-    return read_arpa(ENGLISH_BIGRAM)
 
 
 def write_arpa(bigram: Bigram, path: Path) -> None:

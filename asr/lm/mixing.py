@@ -93,12 +93,12 @@ def _pruning_losses(bigram: Bigram, unigram: NDArray[np.float64]) -> NDArray[np.
 
 def _with_fitted_unigram(bigram: Bigram, frequencies: NDArray[np.float64]) -> Bigram:
     """Iterative scaling towards `frequencies`, which has the sentence ends under `<s>`."""
-    size, weights = len(bigram.words), frequencies[histories := bigram.histories()]
+    size, histories = len(bigram.words), bigram.histories()
     start, end = bigram.words.index(SENTENCE_START), bigram.words.index(SENTENCE_END)
     wanted = frequencies.copy()
     wanted[start], wanted[end] = 0, wanted[start]
-    backed_off = wanted - np.bincount(bigram.successors, weights * _exp(bigram.log_probs), size)
-    backed_off = np.maximum(backed_off, _TINY * wanted)
+    from_pairs = np.bincount(bigram.successors, frequencies[histories] * _exp(bigram.log_probs), size)
+    backed_off = np.maximum(wanted - from_pairs, _TINY * wanted)
     for _ in range(_UNIGRAM_ITERATIONS):
         leaving = frequencies * _exp(bigram.backoff)
         arriving = leaving.sum() - np.bincount(bigram.successors, leaving[histories], size)

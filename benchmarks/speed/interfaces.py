@@ -18,7 +18,7 @@ from asr.analysis.contexts import context_bias
 from asr.analysis.wer import word_error_rate
 from asr.corpus import Corpus, read_corpus
 from asr.features.shards import extract_features
-from asr.lm.arpa import english_bigram
+from asr.lm.arpa import ENGLISH_BIGRAM, read_arpa
 from asr.recognition import Recognizer, decode
 from asr.stress.assessor import Assessor
 from asr.study import load_recipe, run_study
@@ -54,7 +54,8 @@ def every_interface(task: Task) -> None:
     row("`demo`", cold, "", timed(COMMAND, "demo", "-o", task.fresh("demo")))
 
     model, aligner, assessor = english_model(), Aligner(), Assessor()
-    recognizer = Recognizer(model, english(), english_bigram())
+    bigram = read_arpa(ENGLISH_BIGRAM)
+    recognizer = Recognizer(model, english(), bigram)
     calls = {
         "features": _both(
             lambda corpus: extract_features(corpus, model.front_end, task.fresh("cache")), small, large
@@ -62,7 +63,7 @@ def every_interface(task: Task) -> None:
         "train": _both(lambda corpus: train(corpus, english()), small, large),
         "decode": (
             partial(recognizer.recognise, audio),
-            partial(decode, large, model, english(), english_bigram()),
+            partial(decode, large, model, english(), bigram),
         ),
         "wer": _both(_wer, small, large),
         "contexts": _both(_contexts, small, large),

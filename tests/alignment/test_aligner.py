@@ -13,7 +13,7 @@ from asr.acoustic.shipped import ENGLISH_MODEL
 from asr.alignment import Aligner, Speech, align_corpus
 from asr.alignment.records import GUESSED, NOT_HEARD, UNPRONOUNCED
 from asr.corpus import Corpus, Utterance, read_corpus
-from asr.lm.arpa import ENGLISH_BIGRAM, english_bigram
+from asr.lm.arpa import ENGLISH_BIGRAM, read_arpa
 from asr.recognition import Recognizer
 from asr.search.alignment import SILENCE_UNIT, align, transcript_graph
 from lexicon import InputError, Lexicon, english, load_language, tokenise
@@ -29,7 +29,7 @@ def times(words):
 
 def test_the_shipped_files_are_small_and_fit_the_dictionary():
     assert ENGLISH_MODEL.stat().st_size <= 15_000_000
-    assert {word for word in english_bigram().words if word not in english().entries} <= {
+    assert {word for word in read_arpa(ENGLISH_BIGRAM).words if word not in english().entries} <= {
         "<s>",
         "</s>",
         "<unk>",

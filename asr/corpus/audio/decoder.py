@@ -35,6 +35,6 @@ class Decoder(AudioInfo):
     blocks: Callable[[int, int], Iterator[np.ndarray]]
 
 
-def truncated(path: Path | str) -> InputError:
+def truncated(name: Path | str) -> InputError:
     """The error for a file that holds less than it declares."""
-    return InputError(f"{path}: the audio is truncated or damaged; copy or export it again")
+    return InputError(f"{name}: the audio is truncated or damaged; copy or export it again")

@@ -120,10 +120,10 @@ def with_size(name: object, file: BinaryIO) -> PatchedFile | None:
     if not head.startswith((b"RIFF", b"RF64", b"caff")):
         return None
     layout = _LAYOUTS[head[:4]]
-    (start, _), width = _samples_chunk(name, file, size, layout), layout.size_width
+    start, _ = _samples_chunk(name, file, size, layout)
     if not start:
         return None
-    position, width = (28, 8) if _has_long_sizes(head) else (start - width, width)
+    position, width = (28, 8) if _has_long_sizes(head) else (start - layout.size_width, layout.size_width)
     if read_at(file, position, width) not in (bytes(width), b"\xff" * 8) or size - start >= 256**width:
         return None
     return PatchedFile(file, position, (size - start).to_bytes(width, layout.order))

@@ -23,13 +23,13 @@ _MP3_TAIL_BYTES = 2048
 
 
 @contextmanager
-def sndfile_decoder(path: Path | str, file: BinaryIO, head: bytes) -> Iterator[Decoder]:
-    """Open `file`, whose first kilobyte is `head`. `path` is for messages."""
+def sndfile_decoder(name: Path | str, file: BinaryIO, head: bytes) -> Iterator[Decoder]:
+    """Open `file`, whose first kilobyte is `head`. `name` is for messages."""
     import soundfile
 
-    if is_cut_short(path, file):
-        raise truncated(path)
-    states_length, completed = mp3_states_length(file), flac_with_length(file) or with_size(path, file)
+    if is_cut_short(name, file):
+        raise truncated(name)
+    states_length, completed = mp3_states_length(file), flac_with_length(file) or with_size(name, file)
     file.seek(0)
     try:
         # Given a descriptor, libsndfile goes by the content and never by the extension.
@@ -37,9 +37,9 @@ def sndfile_decoder(path: Path | str, file: BinaryIO, head: bytes) -> Iterator[D
         sound = soundfile.SoundFile(source, "r")
     except soundfile.LibsndfileError as error:
         if head.startswith(b"NIST_1A") and b"shorten" in head:
-            raise InputError(f"{path}: SPHERE compressed with shorten; convert it with sph2pipe") from None
+            raise InputError(f"{name}: SPHERE compressed with shorten; convert it with sph2pipe") from None
         cause = error.error_string.rstrip(".")
-        raise InputError(f"{path}: not readable as audio ({cause}); export it as WAV or FLAC") from None
+        raise InputError(f"{name}: not readable as audio ({cause}); export it as WAV or FLAC") from None
 
     def blocks(first: int, last: int) -> Iterator[np.ndarray]:
         slack = LOSSY_SLACK_SECONDS * sound.samplerate if sound.format in ("MP3", "OGG") else 0
@@ -48,7 +48,7 @@ def sndfile_decoder(path: Path | str, file: BinaryIO, head: bytes) -> Iterator[D
             if sound.seekable():
                 sound.seek(first)
             elif first:
-                raise InputError(f"{path}: {sound.subtype} audio cannot be read in parts; export it as PCM")
+                raise InputError(f"{name}: {sound.subtype} audio cannot be read in parts; export it as PCM")
             while first < last:
                 wanted = min(last - first, BLOCK_VALUES // sound.channels)
                 block = sound.read(wanted, dtype="float32", always_2d=True)
@@ -57,17 +57,17 @@ def sndfile_decoder(path: Path | str, file: BinaryIO, head: bytes) -> Iterator[D
                 first += len(block)
                 yield block
         except soundfile.LibsndfileError:
-            raise truncated(path) from None
+            raise truncated(name) from None
         if last - first > slack and not estimated:
-            raise truncated(path)
+            raise truncated(name)
         # libsndfile stops at the estimate, even if most of the file is still to come.
         if estimated and first == sound.frames and _has_more_audio(file):
-            raise InputError(f"{path}: a variable-rate MP3 that does not state its length; export it as WAV")
+            raise InputError(f"{name}: a variable-rate MP3 that does not state its length; export it as WAV")
 
     with sound:
         if sound.frames > _UNKNOWN_FRAMES or _is_cut_sphere(sound, head):
-            raise truncated(path)
-        yield Decoder(sound.samplerate, sound.channels, sound.frames, path, blocks)
+            raise truncated(name)
+        yield Decoder(sound.samplerate, sound.channels, sound.frames, name, blocks)
 
 
 def _has_more_audio(file: BinaryIO) -> bool:

@@ -134,7 +134,7 @@ def speech_tiers(tiers: list[ElanTier]) -> list[tuple[str, Labels]]:
             texts[tier.parent] = tier
     found = defaultdict(list)
     for tier in tiers:
-        own = texts.get(tier.name, tier) if not _is_text(tier) else tier
+        own = tier if _is_text(tier) else texts.get(tier.name, tier)
         if tier.parent is None and not own.is_coded and not _NO_SPEECH.search(own.name.lower()):
             found[own.participant or tier.participant or tier.name.rpartition("@")[2]].append(own)
     chosen = []

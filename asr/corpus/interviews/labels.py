@@ -47,6 +47,7 @@ def speakers_among(lines: Iterable[tuple[str | None, str]]) -> set[str]:
         for name, text in labelled
         if counts[name.casefold()] > 1 or is_role(name) or (name.isupper() and text != text.upper())
     }
-    if not sure and not len(labelled) == len(said) > 1:
+    on_every_line = len(labelled) == len(said) > 1
+    if not (sure or on_every_line):
         return set()
-    return {name for name, _ in labelled if name in sure or not name.islower() or len(labelled) == len(said)}
+    return {name for name, _ in labelled if name in sure or on_every_line or not name.islower()}

@@ -65,16 +65,8 @@ def _cues(text: str, path: Path) -> Iterator[_Cue]:
                 f"{path}:{first + 1}: cannot read these times; write them as 00:00:01,000 --> 00:00:02,500"
             )
         blocks = [list(block) for filled, block in groupby(lines[first + 1 : last], bool) if filled]
-        name = next(filter(None, reversed(lines[max(first - 2, 0) : first])), "")
-        # The next cue's number or name stands before its times, usually after an empty line.
-        if blocks and last < len(lines):
-            candidate, is_apart = (
-                blocks[-1][-1],
-                len(blocks[-1]) == 1 and not (len(blocks) == 1 and lines[first + 1]),
-            )
-            follows = name.isdecimal() and len(name) < 10 and candidate == str(int(name) + 1)
-            if follows or (is_apart and (candidate.isdecimal() or (is_vtt and bool(lines[last - 1])))):
-                blocks[-1].pop()
+        if blocks and last < len(lines) and _ends_with_next_name(blocks, lines, first, last, is_vtt):
+            blocks[-1].pop()
         words = [
             line
             for block in blocks
@@ -82,6 +74,21 @@ def _cues(text: str, path: Path) -> Iterator[_Cue]:
             for line in block
         ]
         yield clock_seconds(timing[1]), clock_seconds(timing[2]), words
+
+
+def _ends_with_next_name(
+    blocks: list[list[str]], lines: list[str], first: int, last: int, is_vtt: bool
+) -> bool:
+    """Whether the last of the `blocks` between two lines of times ends with the next cue's number or name.
+
+    That stands before the cue's times, usually after an empty line.
+    """
+    candidate = blocks[-1][-1]
+    own_name = next(filter(None, reversed(lines[max(first - 2, 0) : first])), "")
+    if own_name.isdecimal() and len(own_name) < 10 and candidate == str(int(own_name) + 1):
+        return True
+    is_apart = len(blocks[-1]) == 1 and (len(blocks) > 1 or not lines[first + 1])
+    return is_apart and (candidate.isdecimal() or (is_vtt and bool(lines[last - 1])))
 
 
 def _without_repeats(cues: list[_Cue]) -> list[_Cue]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Literal
 
 from asr.corpus.interviews.turns import CLOCK, Interview, bracketed_words, clock_seconds, make_interview
 from asr.corpus.names import parse_seconds
@@ -26,18 +27,19 @@ _AUDIO_COLUMN = re.compile(r"(audio|wav|file)(file)?(path|name)?|path|recording"
 _TIME = re.compile(rf"{CLOCK}|(?:\d{{1,9}}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{{1,3}})?")
 
 type _Rows = Iterator[tuple[int, list[str]]]
+type _Origin = Literal["fave", "coraal", "whisper", ""]
 
 
 @dataclass(frozen=True)
 class _Layout:
-    """Where a row has each field. `origin` is "fave", "coraal", "whisper" or ""."""
+    """Where a row has each field."""
 
     first_line: int
     speakers: tuple[int, ...]
     start: int
     end: int
     text: int
-    origin: str = ""
+    origin: _Origin = ""
     seconds_a_unit: float = 1.0
     has_header: bool = True
 
@@ -119,7 +121,7 @@ def _headless(number: int, cells: list[str]) -> _Layout | None:
     if count not in (2, 3, 4, 6) or first > 2 or _TIME.fullmatch(cells[-1]):
         return None
     end = first + (2 if count > 3 else 1)
-    origin = "fave" if (first, count) == (2, 2) else ""
+    origin: _Origin = "fave" if (first, count) == (2, 2) else ""
     return _Layout(number, (*reversed(range(first)),), first, end, len(cells) - 1, origin, has_header=False)
 
 
@@ -147,7 +149,7 @@ def _seconds(written: str, layout: _Layout, where: str) -> float:
     return round(parse_seconds(written, where) * layout.seconds_a_unit, 9)
 
 
-def _usual_marks(words: str, origin: str) -> str:
+def _usual_marks(words: str, origin: _Origin) -> str:
     """A corpus's own marks, as the tokeniser reads them."""
     if origin == "fave":
         # ((words)) are uncertain, and +word is what the fragment before it was meant to be.
@@ -156,7 +158,6 @@ def _usual_marks(words: str, origin: str) -> str:
     if origin == "coraal":
         # Round brackets describe the voice, square ones mark overlap, and /words/ are uncertain.
         words = re.sub(r"\([^()]*\)", " ", words)
-        return bracketed_words(
-            re.sub(r"/(RD-[^/]*)/|/([^/]*)/", lambda f: f"<{f[1]}>" if f[1] else f"({f[2]})", words)
-        )
+        words = re.sub(r"/(RD-[^/]*)/|/([^/]*)/", lambda f: f"<{f[1]}>" if f[1] else f"({f[2]})", words)
+        return bracketed_words(words)
     return words

@@ -1,9 +1,11 @@
 """What the readers of interviews share: times as they are written, and the last checks on turns."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 
 from asr.corpus.records import Turn
@@ -35,7 +37,7 @@ def clock_seconds(written: str) -> float:
 
 
 def make_interview(turns: Iterable[Turn], path: Path, *, exact: bool) -> Interview:
-    """The turns in which something is said. With all their times, they are sorted."""
+    """The turns in which something is said. They are sorted if `exact`, or if they have all their times."""
     found = list(islice(turns, MAX_TURNS + 1))
     if len(found) > MAX_TURNS:
         raise InputError(f"{path}: has over {MAX_TURNS:,} turns; split it and its recording")
@@ -44,9 +46,11 @@ def make_interview(turns: Iterable[Turn], path: Path, *, exact: bool) -> Intervi
         for turn in found
         if not is_silent(turn.text)
     ]
-    if all(turn.start is not None and (exact or turn.end is not None) for turn in found):
-        found.sort(key=lambda turn: (turn.start, turn.speaker or "" if exact else ""))
-    return Interview(tuple(_with_overlaps_as_words(found) if exact else found), exact)
+    if exact:
+        found = _with_overlaps_as_words(sorted(found, key=lambda turn: (turn.start, turn.speaker or "")))
+    elif all(turn.start is not None and turn.end is not None for turn in found):
+        found.sort(key=attrgetter("start"))
+    return Interview(tuple(found), exact)
 
 
 def bracketed_words(text: str) -> str:
@@ -56,15 +60,20 @@ def bracketed_words(text: str) -> str:
 
 def _with_overlaps_as_words(turns: list[Turn]) -> list[Turn]:
     """Square brackets in two speakers' simultaneous turns mark the words that overlap."""
-    marked = [number for number, turn in enumerate(turns) if "[" in turn.text and turn.end is not None]
-    result, longest = list(turns), None
-    for number in marked:
-        turn = turns[number]
-        earlier = turn if longest is None else turns[longest]
-        if longest is not None and earlier.speaker != turn.speaker and (earlier.end or 0) > (turn.start or 0):
-            for each in (longest, number):
-                if result[each] is turns[each]:
-                    result[each] = replace(turns[each], text=bracketed_words(turns[each].text))
-        if (turn.end or 0) >= (earlier.end or 0):
-            longest = number
-    return result
+    marked = [
+        (number, turn.start or 0, turn.end)
+        for number, turn in enumerate(turns)
+        if "[" in turn.text and turn.end is not None
+    ]
+    overlapping = set()
+    # Of the marked turns so far, the one that ends last.
+    last, last_end = None, -math.inf
+    for number, start, end in marked:
+        if last is not None and turns[last].speaker != turns[number].speaker and last_end > start:
+            overlapping |= {last, number}
+        if end >= last_end:
+            last, last_end = number, end
+    return [
+        replace(turn, text=bracketed_words(turn.text)) if number in overlapping else turn
+        for number, turn in enumerate(turns)
+    ]

@@ -21,7 +21,8 @@ _HEADING_FIELD = re.compile(
 _SPAN = rf"(?P<start>{CLOCK})(?: ?(?:-->|[-–]) ?(?P<end>{CLOCK}))?"
 _STAMP = rf"(?P<open>[\[(<{{] ?)?{_SPAN}(?(open) ?[\])>}}]|(?![\w:]))"
 _LEADING_STAMP = re.compile(rf"{_STAMP}(?: ?[-–|:](?= ))? ?")
-# "Ann (01:02): yes", or Otter's "Ann 1:02" on a line of its own.
+# "Ann (01:02): yes", or Otter's "Ann 1:02" on a line of its own. NAME loses its possessive
+# quantifiers here, since it must give back the digits that begin the stamp.
 _NAME_AND_STAMP = re.compile(
     rf"\[?(?P<name>{NAME.replace('}+', '}')})\]?(?: [-–|])? (?P<open>[\[(])?{_SPAN}(?(open)[\])])"
     r"(?P<colon> ?:(?: |$))?"
@@ -78,33 +79,39 @@ def _parsed(written: list[str]) -> list[_Line]:
 
 
 def _line(line: str, has_bare: bool, has_headers: bool) -> _Line:
-    def timed(name: str | None, text: str, stamp: re.Match[str]) -> _Line:
-        text = _INNER_STAMP.sub(" ", text).strip()
-        end = clock_seconds(stamp["end"]) if stamp["end"] else None
-        return _Line(text, name, text, clock_seconds(stamp["start"]), end)
-
     named = _NAME_AND_STAMP.match(line)
     if named and is_name(named["name"]) and (named["colon"] or (has_headers and named.end() == len(line))):
-        return timed(named["name"], line[named.end() :], named)
+        text = line[named.end() :]
+        return _make_line(text, named["name"], text, named)
     if stamp := _LEADING_STAMP.match(line):
         name, rest = split_label(line[stamp.end() :])
-        if stamp["open"] or name or has_bare or not rest or stamp["start"].count(":") == 2:
-            return replace(timed(name, rest, stamp), whole=_INNER_STAMP.sub(" ", line[stamp.end() :]).strip())
+        if _is_surely_stamp(stamp) or name or has_bare or not rest:
+            return _make_line(line[stamp.end() :], name, rest, stamp)
     name, rest = split_label(line)
-    if name and (stamp := _LEADING_STAMP.match(rest)) and (stamp["open"] or stamp["start"].count(":") == 2):
-        return timed(name, rest[stamp.end() :], stamp)
-    return _Line(_INNER_STAMP.sub(" ", line).strip(), name, _INNER_STAMP.sub(" ", rest).strip())
+    if name and (stamp := _LEADING_STAMP.match(rest)) and _is_surely_stamp(stamp):
+        return _make_line(rest[stamp.end() :], name, rest[stamp.end() :], stamp)
+    return _make_line(line, name, rest)
+
+
+def _is_surely_stamp(stamp: re.Match[str]) -> bool:
+    """A time of day has neither brackets nor seconds."""
+    return bool(stamp["open"]) or stamp["start"].count(":") == 2
+
+
+def _make_line(whole: str, name: str | None, text: str, stamp: re.Match[str] | None = None) -> _Line:
+    whole, text = (_INNER_STAMP.sub(" ", each).strip() for each in (whole, text))
+    start, end = (clock_seconds(stamp[key]) if stamp and stamp[key] else None for key in ("start", "end"))
+    return _Line(whole, name, text, start, end)
 
 
 def _first_turn(lines: list[_Line], speakers: set[str]) -> int | None:
     """The line of the first label, unless more than a heading comes before it."""
     for number, line in enumerate(lines):
         if line.name and line.name in speakers and not _HEADING_FIELD.fullmatch(line.name):
-            is_stamped = number > 0 and lines[number - 1].start is not None and not lines[number - 1].whole
-            if _is_heading(lines[:number]) and not any(
-                one.text and one.start is not None for one in lines[:number]
-            ):
-                return number - is_stamped
+            before = lines[:number]
+            if _is_heading(before) and not any(one.text and one.start is not None for one in before):
+                has_own_stamp = bool(before) and before[-1].start is not None and not before[-1].whole
+                return number - has_own_stamp
             return 0 if 4 * sum(one.name in speakers for one in lines) >= len(lines) else None
     return None
 

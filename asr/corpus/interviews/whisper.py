@@ -55,11 +55,13 @@ def _turn(segment: Any, where: str) -> Turn:
             times = [segment.get("start"), segment.get("end")]
     if not all(time is None or (isinstance(time, float) and 0 <= time < math.inf) for time in times):
         raise InputError(f"{where} has a time that is no number; give seconds, such as 1.25")
-    speaker = segment.get("speaker")
-    name = (
-        f"Speaker {speaker:g}" if isinstance(speaker, float) else speaker if isinstance(speaker, str) else ""
-    )
-    return Turn(_printable(name) or None, times[0], times[1], _printable(segment["text"]))
+    return Turn(_speaker(segment.get("speaker")), times[0], times[1], _printable(segment["text"]))
+
+
+def _speaker(label: Any) -> str | None:
+    if isinstance(label, float):
+        return f"Speaker {label:g}"
+    return (_printable(label) or None) if isinstance(label, str) else None
 
 
 def _printable(text: str) -> str:

@@ -65,7 +65,9 @@ def _transcript_remedy(path: Path, encoding: str) -> str:
         "or name the folder that holds both the audio and the transcripts"
     )
     folder, names = next(walk(path)) if path.is_dir() else (path, [])
-    tables = [folder / name for name in names if name.lower().endswith(MANIFEST_SUFFIXES)]
+    recordings = {split_suffix(name)[0] for name in names if is_audio(name)}
+    others = (name for name in names if split_suffix(name)[0] not in recordings)
+    tables = [folder / name for name in others if name.lower().endswith(MANIFEST_SUFFIXES)]
     usual = [table for table in tables if table.stem.lower() in USUAL_MANIFEST_STEMS]
     if len(usual or tables) != 1:
         return remedy

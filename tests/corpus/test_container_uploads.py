@@ -1,12 +1,14 @@
 """MP4, WebM and AMR in memory, as the server gets them."""
 
 import io
+import random
 import struct
 
 import numpy as np
 import pytest
 
 from asr.corpus import audio_info, read_audio
+from asr.corpus.audio.mp4 import declared_packets
 from lexicon import InputError
 
 av = pytest.importorskip("av")
@@ -50,6 +52,21 @@ def test_a_few_bytes_cannot_declare_millions_of_packets(voice):
             audio_info(swollen)
     in_the_sound = content.index(b"mdat") + 100
     assert audio_info(content[:in_the_sound] + b"cmov" + content[in_the_sound + 4 :]).duration > 1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_tables_outside_the_sound_are_counted(seed):
+    def box(name, content):
+        return struct.pack(">I4s", 8 + len(content), name) + content
+
+    chance = random.Random(seed)
+    samples, run, edits = (chance.randint(1, 10**6) for _ in range(3))
+    boxes = [
+        box(b"moov", box(b"stsz", struct.pack(">8xI", samples)) + box(b"elst", struct.pack(">4xI", edits))),
+        box(b"moof", box(b"trun", struct.pack(">4xI", run))),
+        box(b"mdat", b"stszcmov" + chance.randbytes(40)),
+    ]
+    assert declared_packets(b"".join(chance.sample(boxes, 3))) == (samples + run) * edits
 
 
 def test_a_container_cannot_name_another_file(voice, tmp_path):

@@ -65,7 +65,7 @@ def _is_filled(line: str) -> bool:
 
 def _lines(text: str, delimiter: str, path: Path) -> Iterator[_Line]:
     if delimiter in "|\t":
-        numbered = (
+        numbered: Iterator[_Line] = (
             (number, _bare_cells(line, delimiter))
             for number, line in enumerate(text.split("\n"), 1)
             if _is_filled(line)

@@ -20,8 +20,9 @@ from asr.search.alignment import Segments, align
 from asr.search.graph import NONE
 from lexicon import split_stress
 
-# In units of the model's mean log-likelihood ratio for one frame.
-_BEAMS = (40.0, 100.0)
+# In units of the model's mean log-likelihood ratio for one frame. The beam must exceed the cost of a
+# restart. A far wider one keeps every word of a long text alive, and takes ten times as long.
+_BEAMS = (26.0, 100.0)
 _GARBAGE_BONUS = -0.25
 _SPEECH_IN_PAUSE = -100.0
 

@@ -275,8 +275,9 @@ def main() -> None:
     parser.add_argument("--model", type=Path)
     parser.add_argument("--detector", default="default")
     options = parser.parse_args()
-    print("| Speech | Words | Right | Fail | Heard in the right attempt |")
     for name in options.parts or parts:
+        if name != "ordinary":
+            print("| Speech | Words | Right | Fail | Heard in the right attempt |")
         parts[name](Bench(options))
 
 

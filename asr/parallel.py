@@ -12,6 +12,7 @@ from typing import Any
 import numpy  # noqa: F401  (loads the BLAS library, so that its threads can be found)
 from threadpoolctl import ThreadpoolController
 
+from asr.memory import keep_freed_memory
 from lexicon.errors import InputError
 
 Jobs = int | Executor | None
@@ -42,7 +43,7 @@ def no_progress(stage: str, done: int, total: int) -> None:
 
 def usable_cores() -> int:
     """The number of cores that this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 @cache
@@ -63,6 +64,7 @@ def run_all[Item, Result](
     Only a few results wait at a time. Threads gain where `task` releases the GIL, as the kernels do.
     An executor's worker processes are left with one BLAS thread each.
     """
+    keep_freed_memory()
     if isinstance(jobs, Executor):
         # Limited here too, so that this process gets its BLAS threads back if the workers are its own.
         with single_threaded_blas():
@@ -145,6 +147,7 @@ def _join(pool: Executor | None, threads: int) -> None:
 def _on_worker[Item, Result](task: Callable[[Item], Result], item: Item) -> Result:
     # Never lifted: a worker's threads would otherwise lift each other's limit.
     single_threaded_blas().__enter__()
+    keep_freed_memory()
     _join(None, 1)
     return task(item)
 

@@ -5,7 +5,7 @@ import pytest
 from numba.core.dispatcher import Dispatcher
 
 import asr
-from asr.kernels import jit
+from asr.kernels import cache
 
 
 def test_kernels_call_only_inlined_functions():
@@ -28,6 +28,6 @@ def test_kernels_call_only_inlined_functions():
 
 
 def test_a_shared_source_that_has_moved_is_an_error(monkeypatch):
-    monkeypatch.setattr(jit, "_SHARED_SOURCES", ("moved.py",))
+    monkeypatch.setattr(cache, "_SHARED_SOURCES", ("moved.py",))
     with pytest.raises(FileNotFoundError):
-        jit._cache_folder.__wrapped__()
+        cache.kernel_folder.__wrapped__()

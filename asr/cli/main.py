@@ -1,13 +1,11 @@
 """Finds the called command, runs it, and turns its outcome into an exit status."""
 
-import ctypes
 import errno
 import gc
 import importlib
 import inspect
 import io
 import pkgutil
-import platform
 import signal
 import sys
 import warnings
@@ -17,15 +15,15 @@ from typing import Annotated
 import typer
 
 from asr.cli import commands, console
+from asr.cli.first_run import compiling_ahead
 from asr.cli.guard import guarded
+from asr.memory import keep_freed_memory
 from lexicon.errors import InputError
 
 UNUSABLE_INPUT = 2
 INTERRUPTED = 130
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
-# M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD of malloc.h.
-_MALLOC_SETTINGS = {-1: 2**28, -2: 2**26, -3: 2**25}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -59,7 +57,8 @@ def program() -> int:
         _trade_memory_for_time()
         _clean_up_when_ended()
     try:
-        return main()
+        with compiling_ahead(sys.argv[1:]):
+            return main()
     finally:
         gc.freeze()  # Spares the collection at exit.
 
@@ -75,11 +74,7 @@ def _clean_up_when_ended() -> None:
 def _trade_memory_for_time() -> None:
     # Frequent collections would walk numba's objects and the dictionary's again and again.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    # Every pass frees its arrays and allocates them again. Handing them back to the system in between
-    # costs a tenth of the time, and makes threads wait for each other.
-    if platform.libc_ver()[0] == "glibc":
-        for setting, size in _MALLOC_SETTINGS.items():
-            ctypes.CDLL(None).mallopt(setting, size)
+    keep_freed_memory()
 
 
 def _explained(error: OSError) -> str:

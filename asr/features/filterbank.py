@@ -4,7 +4,7 @@ import numpy as np
 
 from asr.kernels.arrays import Floats
 from asr.kernels.jit import bare_kernel, inlined
-from asr.kernels.lanes import WIDE, load_wide, store, wide
+from asr.kernels.lanes import WIDE, load_wide, maximum, minimum, store, wide
 
 FRAME_RATE = 100
 
@@ -68,7 +68,7 @@ def _band_powers(
                     raw[index, frame] = piece[index]
             else:
                 for index in range(length + 1):
-                    raw[index, frame] = samples[min(max(start + index, 0), len(samples) - 1)]
+                    raw[index, frame] = samples[minimum(maximum(start + index, 0), len(samples) - 1)]
         total = wide(0.0)
         for index in range(1, length + 1):
             total = total + load_wide(raw, index * WIDE)
@@ -94,7 +94,7 @@ def _band_powers(
             for index in range(spans[band, 0], spans[band, 1]):
                 total = total + wide(filters[band, index]) * load_wide(spectrum, index * WIDE)
             store(raw, 0, total)
-            for frame in range(min(WIDE, len(powers) - first)):
+            for frame in range(minimum(WIDE, len(powers) - first)):
                 powers[first + frame, band] = raw[0, frame]
 
 

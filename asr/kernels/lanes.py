@@ -13,7 +13,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from asr.kernels.jit import inlined
 
@@ -21,6 +21,7 @@ WIDE = 16
 NARROW = 8
 
 _INT = ir.IntType(32)
+_POSITIONS = ir.Constant(ir.VectorType(_INT, WIDE), list(range(WIDE)))
 _ELEMENTS = {
     types.float32: ir.FloatType(),
     types.int32: _INT,
@@ -65,8 +66,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector:
 
 
 def _first(builder: Any, count: Any) -> Any:
-    positions = ir.Constant(ir.VectorType(_INT, WIDE), list(range(WIDE)))
-    return builder.icmp_signed("<", positions, _spread(builder, count, WIDE))
+    return builder.icmp_signed("<", _POSITIONS, _spread(builder, count, WIDE))
 
 
 def _loader(width: int) -> Any:
@@ -115,8 +115,17 @@ def store_first(typing: Any, array: Any, index: Any, vector: Any, count: Any) ->
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, vector)
-        mask = _first(builder, arguments[3])
-        _call(builder, "llvm.masked.store.v16f32.p0", ir.VoidType(), arguments[2], address, _INT(4), mask)
+        value, count = arguments[2:]
+        # AMD's masked stores are many times slower than plain ones, so whole halves get those.
+        for half in range(2):
+            lanes = list(range(half * NARROW, (half + 1) * NARROW))
+            part, mask = (_shuffle(builder, whole, lanes) for whole in (value, _first(builder, count)))
+            place = builder.gep(builder.bitcast(address, part.type.as_pointer()), [_INT(half)])
+            with builder.if_else(builder.icmp_signed(">", count, _INT(lanes[-1]))) as (all_lanes, fewer):
+                with all_lanes:
+                    builder.store(part, place, align=4)
+                with fewer, builder.if_then(builder.icmp_signed(">", count, _INT(lanes[0]))):
+                    _call(builder, "llvm.masked.store.v8f32.p0", ir.VoidType(), part, place, _INT(4), mask)
 
     return types.none(array, types.intp, vector, types.int32), generate
 
@@ -160,6 +169,28 @@ def wide(typing: Any, value: Any) -> Any:
 
 
 @intrinsic
+def counting(typing: Any, first: Any, step: Any) -> Any:
+    """The wide vector of integers `first + step * arange(WIDE)`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        firsts, steps = (_spread(builder, value, WIDE) for value in arguments)
+        return builder.add(firsts, builder.mul(steps, _POSITIONS))
+
+    return _Vector(types.int32, WIDE)(types.int32, types.int32), generate
+
+
+@intrinsic
+def leading_true(typing: Any, mask: Any) -> Any:
+    """The number of lanes before the first false one."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.zext(builder.bitcast(arguments[0], ir.IntType(mask.width)), _INT)
+        return builder.cttz(builder.not_(bits), ir.IntType(1)(1))
+
+    return types.int32(mask), generate
+
+
+@intrinsic
 def pairs(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     """The narrow vector `a a b b c c d d`."""
 
@@ -183,23 +214,21 @@ def lane(typing: Any, vector: Any, index: Any) -> Any:
 
 
 @intrinsic
-def rotate(typing: Any, vector: Any) -> Any:
-    """Each lane takes the value of the one before it, and the first takes the last's."""
+def any_above(typing: Any, vector: Any, threshold: Any) -> Any:
+    """`(vector > threshold).any()`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _shuffle(builder, arguments[0], [(index - 1) % vector.width for index in range(vector.width)])
+        mask = builder.fcmp_ordered(">", arguments[0], _spread(builder, arguments[1], vector.width))
+        bits = ir.IntType(vector.width)
+        return builder.icmp_unsigned("!=", builder.bitcast(mask, bits), bits(0))
 
-    return vector(vector), generate
+    return types.boolean(vector, types.float32), generate
 
 
 @intrinsic
 def where(typing: Any, mask: Any, yes: Any, no: Any) -> Any:
     """As `numpy.where`."""
     return yes(mask, yes, no), lambda context, builder, signature, arguments: builder.select(*arguments)
-
-
-def _larger(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
 @intrinsic
@@ -210,38 +239,47 @@ def largest(typing: Any, vector: Any) -> Any:
         value, half = arguments[0], vector.width // 2
         while half:
             swapped = _shuffle(builder, value, [index ^ half for index in range(vector.width)])
-            value, half = _larger(builder, value, swapped), half // 2
+            value, half = builder.select(builder.fcmp_ordered(">", value, swapped), value, swapped), half // 2
         return builder.extract_element(value, _INT(0))
 
     return vector.element(vector), generate
 
 
-def _lanewise(build: Callable[[Any, Any, Any], Any], element: Any = types.float32) -> Any:
+def _choice(comparison: str) -> Any:
     @intrinsic
-    def operation(typing: Any, a: Any, b: Any) -> Any:
+    def choose(typing: Any, a: Any, b: Any) -> Any:
+        common = typing.unify_types(a, b)
+
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return build(builder, *arguments)
+            compare = builder.icmp_signed if isinstance(common, types.Integer) else builder.fcmp_ordered
+            return builder.select(compare(comparison, *arguments), *arguments)
 
-        return _Vector(element, a.width)(a, b), generate
+        return common(common, common), generate
 
-    return operation
-
-
-def _define(symbol: Any, operation: Any) -> None:
-    @overload(symbol, jit_options={"_nrt": False, "forceinline": True})
-    def implement(a: Any, b: Any) -> Any:
-        def apply(a: Any, b: Any) -> Any:
-            return operation(a, b)
-
-        return apply if isinstance(a, _Vector) and a == b else None
+    return choose
 
 
-maximum = _lanewise(_larger)
-_define(operator.add, _lanewise(lambda builder, a, b: builder.fadd(a, b, flags=["contract"])))
-_define(operator.sub, _lanewise(lambda builder, a, b: builder.fsub(a, b, flags=["contract"])))
-_define(operator.mul, _lanewise(lambda builder, a, b: builder.fmul(a, b, flags=["contract"])))
-_define(operator.truediv, _lanewise(lambda builder, a, b: builder.fdiv(a, b)))
-_define(operator.gt, _lanewise(lambda builder, a, b: builder.fcmp_ordered(">", a, b), types.boolean))
+# For vectors, and for signed numbers, since numba compiles `max` and `min` anew for each pair of types.
+maximum, minimum = _choice(">"), _choice("<")
+
+
+def _define(symbol: Any, build: Callable[[Any, Any, Any], Any], element: Any = types.float32) -> None:
+    """An operator on two like vectors. As an overload, it would be one more function to compile."""
+
+    def result(a: Any, b: Any) -> Any:
+        return _Vector(element, a.width) if isinstance(a, _Vector) and a == b else None
+
+    type_callable(symbol)(lambda typing: result)
+    lower_builtin(symbol, _Vector, _Vector)(
+        lambda context, builder, signature, values: build(builder, *values)
+    )
+
+
+_define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
+_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
+_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
+_define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
+_define(operator.gt, lambda builder, a, b: builder.fcmp_ordered(">", a, b), types.boolean)
 
 
 def _on_wide(build: Callable[[Any, Any], Any]) -> Any:

@@ -19,9 +19,10 @@ from asr.acoustic.topology import (
 )
 from asr.kernels.arrays import Floats, Ints
 from asr.kernels.jit import bare_kernel, brief_kernel, inlined
-from asr.kernels.lanes import NARROW, load_narrow, maximum, pairs, store
+from asr.kernels.lanes import NARROW, maximum, store
+from asr.search.beam import emissions, step
 from asr.search.graph import NONE, UNIT, PhoneGraph, expand
-from asr.search.viterbi import check_scores, emissions, search, step
+from asr.search.viterbi import check_scores, search
 
 SILENCE_UNIT = SILENCE * POSITIONS + ONLY
 BEAMS = (150.0, 500.0)
@@ -134,7 +135,8 @@ def substates_of(models: Ints, bounds: Ints, tying: Tying, acoustics: FrameScore
         raise ValueError("the bounds must cover the frames, with at least three for each phone")
     check_scores(tying, acoustics)
     substates = np.empty(bounds[-1], np.int8)
-    history = np.empty((np.diff(bounds).max(), NARROW), np.float32)
+    history = np.full((1 + np.diff(bounds).max(), NARROW), -np.inf, np.float32)
+    history[1, 0] = 0  # A phone's frames have the rows from 1 on, and its first frame is in substate 0.
     _substates(
         tying.densities[models], tying.phones[models], tying.arrivals, bounds, acoustics, history, substates
     )
@@ -159,17 +161,15 @@ def _substates(
             for state in range(STATES):
                 require(acoustics, densities[index, state])
             if time == start:
-                store(history, 0, pairs(0.0, -np.inf, -np.inf, -np.inf))
-                history[0, 1] = -np.inf
                 continue
-            loop, forward, skip = step(load_narrow(history, (time - start - 1) * NARROW), arrivals, phone)
-            scores = maximum(skip, maximum(forward, loop)) + emissions(acoustics, densities[index], time)
-            store(history, (time - start) * NARROW, scores)
+            loop, forward, skip = step(history, time - start, arrivals, phone)
+            heard = emissions(acoustics, densities[index, 0], densities[index, 1], densities[index, 2], time)
+            store(history, (1 + time - start) * NARROW, maximum(skip, maximum(forward, loop)) + heard)
         substate = SUBSTATES
         for time in range(end - 1, start - 1, -1):
             best, best_move = -np.inf, 0
             for move in range(min(MOVES, substate + 1)):
-                arriving = history[time - start, substate - move] + arrivals[phone, move, substate]
+                arriving = history[1 + time - start, substate - move] + arrivals[phone, move, substate]
                 if arriving > best:
                     best, best_move = arriving, move
             substate -= best_move

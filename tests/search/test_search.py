@@ -11,12 +11,13 @@ from asr.acoustic import Usage, Weights
 from asr.acoustic.background import phone_members, with_background
 from asr.acoustic.mixtures.scoring import log_likelihoods, mixture_scores
 from asr.acoustic.scores import matrix_scores, score_matrix, with_garbage
-from asr.acoustic.topology import POSITIONS, word_units
+from asr.acoustic.topology import ONLY, POSITIONS, word_units
 from asr.acoustic.vocabulary import make_vocabulary
 from asr.alignment import Aligner
 from asr.lm import estimate_bigram
 from asr.recognition import Recognizer, rescore
 from asr.search.alignment import SILENCE_UNIT, align, models_of, substates_of, transcript_graph
+from asr.search.graph import PhoneGraph
 from lexicon import InputError, Lexicon, load_language
 from tests.engine import PHONES, random_model, sample_frames
 
@@ -133,6 +134,18 @@ def test_alignment_finds_the_best_pronunciations_and_pauses(seed):
     last = transcript.variants[found.arcs[-1]]
     ending = 0 if last < 0 else np.log1p(-vocabulary.pronunciations.pauses[last])
     assert found.scores[-1] + ending == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("arcs", [15, 16, 17, 512, 1300])
+def test_every_arc_of_a_wide_node_is_tried(arcs):
+    random = np.random.default_rng(0)
+    model = random_model(random, triphones=False)
+    right, wrong = (model.phones.index(phone) * POSITIONS + ONLY for phone in ("AA", "K"))
+    table = np.array([[0, wrong, arc, 1] for arc in range(arcs)], np.int32)
+    table[-1, 1] = right  # The least likely arc is the only one that fits the sound.
+    graph = PhoneGraph(table, -np.linspace(0, 1, arcs, dtype=np.float32), np.float32([-np.inf, 0]))
+    found = align(graph, model.tying, mixture_scores(model.mixtures, spoken(random, ["ah"], model)))
+    assert found.arcs.tolist() == [arcs - 1]
 
 
 def test_a_phone_can_last_three_frames_and_no_fewer():

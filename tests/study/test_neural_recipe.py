@@ -4,6 +4,7 @@ import html
 import json
 import shutil
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ import pytest
 from asr.acoustic.neural.encoder import encode
 from asr.corpus import Corpus, Utterance, read_corpus
 from asr.study import load_recipe, run_study
-from asr.study.sections import reading, word_kinds
+from asr.study.sections import pairs, reading, word_kinds
 from asr.study.sections.pairs import find_twins, share_right
 from asr.study.stress_pairs import read_pairs
 from lexicon import Condition, InputError, english, make_condition, read_lexicon
@@ -113,13 +114,13 @@ def test_the_matched_auc_is_that_of_counting_every_pair(seed):
         random.integers(-1, 2, 60),
         random.choice([*"abcdefgh"], 60),
     )
-    drawn, wins, pairs = random.integers(60, size=60), 0, 0
+    drawn, wins, total = random.integers(60, size=60), 0, 0
     for one, other in product(drawn, drawn):
         if (marks[one], marks[other]) == (1, 0) and groups[one] == groups[other]:
             weight = 1 / np.sum((groups[drawn] == groups[one]) & (marks[drawn] >= 0))
             wins += weight * (1 + np.sign(scores[one] - scores[other])) / 2
-            pairs += weight
-    assert reading.matched_auc(scores, marks, groups)(drawn) == pytest.approx(wins / pairs)
+            total += weight
+    assert reading.matched_auc(scores, marks, groups)(drawn) == pytest.approx(wins / total)
 
 
 def test_a_score_that_knows_only_the_neighbours_is_at_chance():
@@ -128,6 +129,25 @@ def test_a_score_that_knows_only_the_neighbours_is_at_chance():
     assert reading.matched_auc(scores, marks, groups)(everything) == 0.5
     assert reading.matched_auc(scores, marks, ["any"] * 9)(everything) > 0.7
     assert reading.matched_tokens(marks, groups) == 8
+
+
+def test_kinds_and_confusions_with_a_bigram_in_capitals():
+    words = ("THE", "CAT", "INSIGHT", "INCITE", "ZZYZZY")
+    said = {"a": ["the", "insight", "cat", "insight", "insight"]}
+    heard = {"stress0": "the incite cat incite cat", "stress1": "the insight cat incite insight"}
+    study = SimpleNamespace(
+        data=SimpleNamespace(lexicon=english()),
+        language_model=SimpleNamespace(bigram=SimpleNamespace(words=words)),
+        function_words=("the",),
+        systems={"stress1": SimpleNamespace(condition=Condition("stress1"))},
+        sizes=[1],
+        recipe=SimpleNamespace(swap=False),
+        cell=lambda name, size, swapped: SimpleNamespace(hypotheses={"a": heard[name]}),
+    )
+    assert word_kinds._kinds(study) == {"the": 0, "cat": 1, "insight": 2, "incite": 3}
+    found = pairs._confusions(study, "stress1", said)
+    assert [found[key] for key in ("pairs", "tokens", "unmarked", "marked")] == [1, 3, 2, 1]
+    assert "2 times without marks, and 1 time with" in pairs.answer_in_words(found, 5)
 
 
 def test_twins_differ_in_their_marks_alone():

@@ -52,17 +52,24 @@ def analyse(study: Study, options: PairOptions) -> dict[str, Any]:
     references = scored_words(study, study.data.test.texts)
     rows = [_confusions(study, name, references) for name in study.systems_of("stress1", "stress2")]
     tokens = labelled_pairs(study.recipe, options.corpus, options.labels)
-    first, words = rows[0], study.cells[0].rate.words
     return {
         "mixtures": study.sizes[-1],
         "twins": rows,
         "patterns": _patterns(study, tokens) if tokens else None,
-        "answer": (
-            f"Of the {counted(words, 'test word')}, {first['tokens']:,} could be confused with a word that "
-            f"differs only in its {first['system']} marks. That happens {counted(first['unmarked'], 'time')} "
-            f"without marks, and {counted(first['marked'], 'time')} with them."
-        ),
+        "answer": answer_in_words(rows[0], study.cells[0].rate.words),
     }
+
+
+def answer_in_words(twins: Mapping[str, Any], words: int) -> str:
+    """How many of the test words have a twin, and how often they are taken for it."""
+    risk = f"could be confused with a word that differs only in its {twins['system']} marks."
+    if not twins["tokens"]:
+        return f"None of the {counted(words, 'test word')} {risk}"
+    unmarked, marked = (counted(twins[key], "time") for key in ("unmarked", "marked"))
+    return (
+        f"Of the {counted(words, 'test word')}, {twins['tokens']:,} {risk} "
+        f"That happens {unmarked} without marks, and {marked} with them."
+    )
 
 
 def find_twins(lexicon: Lexicon, condition: Condition) -> dict[str, set[str]]:

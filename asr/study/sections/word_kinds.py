@@ -28,7 +28,7 @@ def check(recipe: Recipe, options: None) -> None:
 def analyse(study: Study, options: None) -> dict[str, Any]:
     """The share of each kind's tokens that the largest models miss. The placebos count as their mean."""
     references = scored_words(study, study.data.test.texts)
-    kind_of = _kinds(study, {word for said in references.values() for word in said})
+    kind_of = _kinds(study)
     utterances = np.repeat(np.arange(len(references)), [len(said) for said in references.values()])
     kinds = np.array([kind_of.get(word, len(KINDS)) for said in references.values() for word in said])
 
@@ -75,9 +75,9 @@ def analyse(study: Study, options: None) -> dict[str, Any]:
     }
 
 
-def _kinds(study: Study, words: set[str]) -> dict[str, int]:
+def _kinds(study: Study) -> dict[str, int]:
     """The place in KINDS of each word that the recognizer knows, by its first pronunciation."""
-    lexicon = study.data.lexicon.subset(sorted(words.intersection(study.language_model.bigram.words)))
+    lexicon = study.data.lexicon.subset(study.language_model.bigram.words)
     function_words = set(study.function_words)
     patterns = {word: stress_pattern(found[0], lexicon.language) for word, found in lexicon.entries.items()}
     return {

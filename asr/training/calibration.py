@@ -171,8 +171,13 @@ def _trial(fit: Fit, passage: Passage, said: list[bool]) -> list[Trial]:
     return [Trial(whole, any(said), word_features(words)[kept], np.array(said)[kept])]
 
 
-def fit_weights(trials: Sequence[Trial], prior: ConfidenceWeights) -> ConfidenceWeights:
-    """Both logistic models. Where the trials say little, the weights stay near `prior`."""
+def fit_weights(
+    trials: Sequence[Trial], prior: ConfidenceWeights, wrong_in_sentence: float = _WRONG_WORD_WEIGHT
+) -> ConfidenceWeights:
+    """Both logistic models. Where the trials say little, the weights stay near `prior`.
+
+    A wrong word among others counts `wrong_in_sentence` times as much as a right one.
+    """
     if not trials:
         return prior
     transcripts, belongs = (
@@ -180,14 +185,15 @@ def fit_weights(trials: Sequence[Trial], prior: ConfidenceWeights) -> Confidence
         np.array([one.belongs for one in trials]),
     )
     words, said = np.concatenate([one.words for one in trials]), np.concatenate([one.said for one in trials])
+    wrong = [wrong_in_sentence if len(one.said) > 2 else _WRONG_WORD_WEIGHT for one in trials]
     return ConfidenceWeights(
         _regression(transcripts, belongs, prior.transcript),
-        _regression(words, said, prior.word, _WRONG_WORD_WEIGHT),
+        _regression(words, said, prior.word, np.repeat(wrong, [len(one.said) for one in trials])),
     )
 
 
 def _regression(
-    features: Doubles, labels: np.ndarray, prior: Sequence[float], weight_of_false: float = 1.0
+    features: Doubles, labels: np.ndarray, prior: Sequence[float], weight_of_false: float | Doubles = 1.0
 ) -> list[float]:
     from scipy.optimize import minimize
     from scipy.special import expit

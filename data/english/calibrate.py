@@ -15,6 +15,9 @@ from asr.stress.variants import neutral_variants
 from asr.training.calibration import Trial, fit_weights, run_trials
 from data.english.speech import HELD_OUT_WORDS, calibration_learners, lone_words
 
+# This head seldom doubts a right word in a sentence, so it can afford to be strict with wrong ones.
+WRONG_IN_SENTENCE = 4.0
+
 
 def all_trials(aligner: Aligner, corpora: Path, native: Path) -> tuple[list[Trial], list[Trial]]:
     """The trials of the mixtures and of the head."""
@@ -40,7 +43,7 @@ def main() -> None:
     options = parser.parse_args()
     aligner = Aligner(options.model)
     model, (of_mixtures, of_head) = aligner.model, all_trials(aligner, options.corpora, options.native)
-    head = replace(model.head, confidence=fit_weights(of_head, model.head.confidence))
+    head = replace(model.head, confidence=fit_weights(of_head, model.head.confidence, WRONG_IN_SENTENCE))
     model = replace(model, confidence=fit_weights(of_mixtures, model.confidence), head=head)
     save_model(model, options.output, with_encoder=False)
 

@@ -31,6 +31,7 @@ def main() -> None:
     parser.add_argument("--output", "-o", type=Path, required=True)
     parser.add_argument("--mixtures", type=Path, help="add the head to this result of a first run")
     parser.add_argument("--cache", type=Path, help="keeps features and finished stages")
+    parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     speech = training_speech(options.corpora)
     if options.mixtures:
@@ -52,6 +53,7 @@ def main() -> None:
             condition="stress0",
             calibrate=False,
             cache=options.cache,
+            jobs=options.jobs,
             progress=progress,
         )
     save_model(training.model, options.output)

@@ -42,8 +42,14 @@ class Trial:
     said: np.ndarray
 
 
-def calibrated(model: Model, lexicon: Lexicon, utterances: Sequence[Utterance], jobs: Jobs = None) -> Model:
-    """The model with confidence weights for its mixtures, and for its head if it has one."""
+def calibrated(
+    model: Model,
+    lexicon: Lexicon,
+    utterances: Sequence[Utterance],
+    jobs: Jobs = None,
+    wrong_in_sentence: float = _WRONG_WORD_WEIGHT,
+) -> Model:
+    """The model with confidence weights for its mixtures and any head, whose fit gets `wrong_in_sentence`."""
     aligner = Aligner(model, lexicon)
     model = replace(
         model, confidence=fit_weights(run_trials(aligner, utterances, jobs=jobs), model.confidence)
@@ -55,7 +61,8 @@ def calibrated(model: Model, lexicon: Lexicon, utterances: Sequence[Utterance], 
         for seed in range(3)
         for trial in run_trials(aligner, utterances, neural=True, degraded=seed > 1, seed=seed, jobs=jobs)
     ]
-    return replace(model, head=replace(model.head, confidence=fit_weights(trials, model.head.confidence)))
+    weights = fit_weights(trials, model.head.confidence, wrong_in_sentence)
+    return replace(model, head=replace(model.head, confidence=weights))
 
 
 def run_trials(

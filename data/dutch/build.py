@@ -21,7 +21,9 @@ PRESET = replace(PRESETS["neural"], leaves=500, mixtures=4, head_hours=3.5)
 
 # A head that has heard two careful readers is too sure of itself on others, and would rather skip a short
 # word than match it poorly. Its scores are divided by this.
-TEMPERATURE = 3.0
+TEMPERATURE = 4.0
+# Its confidences are fitted on those readers too, so they get no extra strictness with wrong words.
+WRONG_IN_SENTENCE = 1.0
 # `train` leaves out three minutes of the utterances whose ids come first by their digest. These are fewer.
 CALIBRATION_UTTERANCES = 50
 
@@ -60,7 +62,7 @@ def main() -> None:
             progress=progress,
         )
     unheard = sorted(corpus.utterances, key=lambda one: digest(one.id))[:CALIBRATION_UTTERANCES]
-    model = calibrated(tempered(training.model), dictionary, unheard, options.jobs)
+    model = calibrated(tempered(training.model), dictionary, unheard, options.jobs, WRONG_IN_SENTENCE)
     save_model(model, options.output, with_encoder=False)
     print(f"{len(corpus.utterances):,} utterances, {training.seconds / 3600:.1f} hours")
     print(

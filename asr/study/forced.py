@@ -34,7 +34,7 @@ class ForcedModel:
         """The best path, and the place of each phone's pronunciation in `vocabulary.labels`."""
         transcript = transcript_graph(self.vocabulary.encode(words), self.vocabulary.pronunciations)
         found = align(transcript.graph, self.scorer.model.tying, scores)
-        return found and (found, transcript.variants[found.arcs])
+        return (found, transcript.variants[found.arcs]) if found else None
 
 
 type Scored = Mapping[str, tuple[ForcedModel, FrameScores]]

@@ -60,20 +60,19 @@ def analyse(study: Study, options: None) -> dict[str, Any]:
     targets |= {
         (name, "own marks"): _marks(study, vowels, study.systems[name].condition) for name in placebos
     }
-    rows, matched = [], {}
+    rows: dict[tuple[str, str], dict[str, Any]] = {}
+    matched = {}
     for (name, target), marks in targets.items():
         if (tokens := matched_tokens(marks, contexts)) >= MIN_TOKENS:
             ratios = np.array([one.ratios[name] for one in vowels])
             matched[name, target] = matched_auc(ratios, marks, contexts)
-            rows.append(
-                {
-                    "system": name,
-                    "target": target,
-                    "tokens": tokens,
-                    "matched": estimate(matched[name, target]),
-                    "unmatched": estimate(matched_auc(ratios, marks, names)),
-                }
-            )
+            rows[name, target] = {
+                "system": name,
+                "target": target,
+                "tokens": tokens,
+                "matched": estimate(matched[name, target]),
+                "unmatched": estimate(matched_auc(ratios, marks, names)),
+            }
     system = study.systems_of("stress1", "stress2")[0]
     own = matched.get((system, "stress"))
     controls = [statistic for (_, target), statistic in matched.items() if target == "own marks"]
@@ -85,11 +84,9 @@ def analyse(study: Study, options: None) -> dict[str, Any]:
         "aligned_by": next(iter(study.systems)),
         "system": system,
         "vowels": len(vowels),
-        "rows": rows,
+        "rows": list(rows.values()),
         "excess": excess,
-        "answer": answer_in_words(
-            rows[0]["matched"] if own and rows[0]["system"] == system else None, excess
-        ),
+        "answer": answer_in_words(rows[system, "stress"]["matched"] if own else None, excess),
     }
 
 

@@ -15,8 +15,8 @@ from transformers import Wav2Vec2ForCTC
 
 from asr.acoustic.neural.encoder import RATE, encode, shipped_encoder
 from asr.corpus import read_audio, read_corpus
+from benchmarks.speed.peers import WAV2VEC2
 
-PEER = "facebook/wav2vec2-base-960h"
 UTTERANCES = 20
 
 
@@ -30,13 +30,13 @@ def times_real_time(run: Callable[[np.ndarray], object], recordings: list[np.nda
 
 def main() -> None:
     utterances = read_corpus(Path(sys.argv[1])).utterances
-    recordings = [read_audio(one.audio, RATE) for one in utterances[:: len(utterances) // UTTERANCES]]
+    recordings = [read_audio(one.audio, RATE) for one in utterances[:: max(len(utterances) // UTTERANCES, 1)]]
     torch.set_num_threads(1)
-    peer = Wav2Vec2ForCTC.from_pretrained(PEER).eval()
+    peer = Wav2Vec2ForCTC.from_pretrained(WAV2VEC2).eval()
     with torch.inference_mode():
         theirs = times_real_time(lambda samples: peer(torch.from_numpy(samples)[None]), recordings)
     ours = times_real_time(partial(encode, shipped_encoder()), recordings)
-    print(f"times real time: ours {ours:.0f}, {PEER} {theirs:.1f}; ratio {ours / theirs:.1f}")
+    print(f"times real time: ours {ours:.0f}, {WAV2VEC2} {theirs:.1f}; ratio {ours / theirs:.1f}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Each feature through each interface that it has, on one utterance and on the whole test corpus."""
 
-import shutil
 import socket
 import statistics
 import subprocess
@@ -12,11 +11,12 @@ from pathlib import Path
 
 import requests
 
+from asr.acoustic.neural.encoder import RATE, encode, shipped_encoder
 from asr.acoustic.shipped import english_model
 from asr.alignment import Aligner, align_corpus
 from asr.analysis.contexts import context_bias
 from asr.analysis.wer import word_error_rate
-from asr.corpus import Corpus, read_corpus
+from asr.corpus import Corpus, read_audio, read_corpus
 from asr.features.shards import extract_features
 from asr.lm.arpa import ENGLISH_BIGRAM, read_arpa
 from asr.recognition import Recognizer, decode
@@ -29,13 +29,23 @@ from lexicon import Condition, apply_condition, english, spoken_words
 _REPEATS = 9
 
 
+def first_runs(task: Task) -> None:
+    """With an empty cache folder, and then again. `decode` also compiles the shipped bigram."""
+    small = task.small()
+    header("Command", "The first run ever", "The next")
+    for command in (("align", small), ("assess", small), ("decode", small), ("demo",)):
+        caches = dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME"), str(task.fresh("empty")))
+        timings = [
+            timed(COMMAND, *command, "-o", task.fresh("output") / "result", **caches) for _ in range(2)
+        ]
+        row(f"`{command[0]}`", *timings)
+
+
 def every_interface(task: Task) -> None:
-    large = read_corpus(task.test)
-    first = large.utterances[0]
-    small, folder = Corpus((first,)), task.fresh("small")
-    folder.mkdir()
-    audio = Path(shutil.copy(first.audio, folder))
-    audio.with_suffix(".lab").write_text(first.text)
+    folder = task.small()
+    small, large = read_corpus(folder), read_corpus(task.test)
+    first = small.utterances[0]
+    audio = first.audio
     words = {folder: task.work / "small.txt", task.test: task.work / "large.txt"}
     commands = {
         "train": lambda corpus: ("train", corpus, "-o", task.work / "small.model"),
@@ -45,13 +55,10 @@ def every_interface(task: Task) -> None:
         "align": lambda corpus: ("align", corpus, "-o", task.fresh("aligned")),
         "assess": lambda corpus: ("assess", corpus, "--json"),
     }
-    header("Command", "First run ever, one utterance", "One utterance", "The corpus")
+    header("Command", "One utterance", "The corpus")
     for name, arguments in commands.items():
-        cold = timed(COMMAND, *arguments(folder), NUMBA_CACHE_DIR=str(task.fresh("kernels")))
         timed(COMMAND, *arguments(folder))
-        row(f"`{name}`", cold, timed(COMMAND, *arguments(folder)), timed(COMMAND, *arguments(task.test)))
-    cold = timed(COMMAND, "demo", "-o", task.fresh("demo"), NUMBA_CACHE_DIR=str(task.fresh("kernels")))
-    row("`demo`", cold, "", timed(COMMAND, "demo", "-o", task.fresh("demo")))
+        row(f"`{name}`", timed(COMMAND, *arguments(folder)), timed(COMMAND, *arguments(task.test)))
 
     model, aligner, assessor = english_model(), Aligner(), Assessor()
     bigram = read_arpa(ENGLISH_BIGRAM)
@@ -60,6 +67,7 @@ def every_interface(task: Task) -> None:
         "features": _both(
             lambda corpus: extract_features(corpus, model.front_end, task.fresh("cache")), small, large
         ),
+        "encoder": _both(_encode, small, large),
         "train": _both(lambda corpus: train(corpus, english()), small, large),
         "decode": (
             partial(recognizer.recognise, audio),
@@ -87,6 +95,11 @@ def every_interface(task: Task) -> None:
 
 def _both(call: Callable[[Corpus], object], *corpora: Corpus) -> tuple[Callable[[], object], ...]:
     return tuple(partial(call, corpus) for corpus in corpora)
+
+
+def _encode(corpus: Corpus) -> None:
+    for one in corpus.utterances:
+        encode(shipped_encoder(), read_audio(one.audio, RATE, one.start, one.end))
 
 
 def _wer(corpus: Corpus) -> object:

@@ -13,10 +13,8 @@ from benchmarks.speed.timing import COMMAND, Task, Timing, header, row, timed
 
 
 def side_by_side(task: Task) -> None:
-    if not task.kaldi:
-        sys.exit("this part needs --kaldi COMMAND")
-    peer = shlex.split(task.kaldi)
-    timed(COMMAND, "demo", "-o", task.fresh("demo"))  # Compiles the kernels, as Kaldi's are.
+    peer = shlex.split(task.needed("kaldi"))
+    task.compile()
     header("Work", "Kaldi", "Its WER", "stress-asr", "Its WER", "Times as fast")
 
     def compare(work: str, theirs: float, their_wer: str, ours: Timing, our_wer: str = "") -> None:
@@ -41,6 +39,9 @@ def side_by_side(task: Task) -> None:
     decoding = _seconds(log, "features test|tri3b (graph|decode) open")
     compare("Decode the open task with it", decoding, _wer(log), *task.decoding(task.model("best"), "open"))
     row("Decode the closed task with it", "", "", *task.decoding(task.model("best"), "closed"), "")
+    compare("Train `neural`, against `tri3b`", training, "", task.training("neural"))
+    compare("Decode the open task with it", decoding, _wer(log), *task.decoding(task.model("neural"), "open"))
+    timed(COMMAND, "align", task.small(), "-o", task.fresh("aligned"))
     ours = timed(COMMAND, "align", task.train, "-o", task.fresh("aligned"))
     compare("Align the training speech", _seconds(log, "features train|tri3b align"), "", ours)
 

@@ -2,15 +2,13 @@
 
 import shutil
 from functools import partial
-from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import soundfile
 
 from asr.corpus import read_audio, read_corpus
 from asr.lm import estimate_bigram, write_arpa
-from benchmarks.speed.timing import COMMAND, Task, header, row, timed
+from benchmarks.speed.timing import COMMAND, Task, header, joined, row, timed
 from lexicon import english, spoken_words
 
 CPUS = {
@@ -48,8 +46,10 @@ def corpus(task: Task) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             soundfile.write(path, samples, rate, "PCM_16")
             path.with_suffix(".lab").write_text(utterance.text)
-    one, ten = (task.training("paper", part, "copies") for part in (folder / "4", folder))
-    _growth("Train `paper`, by hours of speech", one, ten)
+    task.compile()
+    for preset in task.presets:
+        one, ten = (task.training(preset, part, "copies") for part in (folder / "4", folder))
+        _growth(f"Train `{preset}`, by hours of speech", one, ten)
     shutil.rmtree(folder)
 
 
@@ -74,7 +74,8 @@ def vocabulary(task: Task) -> None:
 
 def length(task: Task) -> None:
     utterances = read_corpus(task.test).utterances
-    files = [_joined(utterances, count, task.work) for count in (len(utterances) // 10, len(utterances))]
+    counts = (len(utterances) // 10, len(utterances))
+    files = [joined(utterances[:count], task.fresh(f"joined-{count}")) for count in counts]
     minutes = " and ".join(f"{soundfile.info(path).duration / 60:.0f}" for path in files)
     _growth(
         f"Align one file, {minutes} minutes",
@@ -83,13 +84,28 @@ def length(task: Task) -> None:
     _growth(f"Decode one file, {minutes} minutes", *(timed(COMMAND, "decode", path) for path in files))
 
 
-def _joined(utterances: tuple, count: int, folder: Path) -> Path:
-    chosen, path = list(islice(utterances, count)), folder / f"joined-{count}.wav"
-    soundfile.write(
-        path, np.concatenate([read_audio(one.audio, 16000, one.start, one.end) for one in chosen]), 16000
+def long_file(task: Task) -> None:
+    """The test speech as one recording."""
+    path = joined(read_corpus(task.test).utterances, task.fresh("joined"))
+    header(
+        f"{soundfile.info(path).duration / 60:.0f} minutes", "One core", "Two cores", "Ratio", "Same result"
     )
-    path.with_suffix(".lab").write_text(" ".join(one.text for one in chosen))
-    return path
+    for command in ("decode", "align", "assess"):
+        timed(COMMAND, command, task.small(), "-o", task.fresh("long") / "result")  # Compiles what it needs.
+        timings, results = [], []
+        for count in (1, 2):
+            folder = task.fresh("long")
+            timings.append(
+                timed(COMMAND, command, path, "--format", "json", "-o", folder / "joined.json", cores=count)
+            )
+            results.append([one.read_bytes() for one in folder.rglob("joined.json") if one.is_file()])
+        is_same = results[0] == results[1] != []
+        row(
+            f"`{command}`",
+            *timings,
+            f"{timings[0].seconds / timings[1].seconds:.2f}",
+            "yes" if is_same else "no",
+        )
 
 
 def _growth(name: str, small, large) -> None:

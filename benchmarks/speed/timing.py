@@ -7,8 +7,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+import soundfile
+
+from asr.bundled import DATA
+from asr.corpus import Utterance, read_audio, read_corpus
 
 COMMAND = Path(sys.executable).with_name("stress-asr")
 
@@ -50,6 +58,22 @@ def header(*names: str) -> None:
     print("|" + "---|" * len(names))
 
 
+def word_errors(corpus: Path, words: Path) -> str:
+    rate = json.loads(timed(COMMAND, "wer", corpus, words, "--json").output)
+    low, high = rate["interval"]
+    return f"{rate['wer']:.2%} ({100 * low:.1f} to {100 * high:.1f})"
+
+
+def joined(utterances: Sequence[Utterance], folder: Path) -> Path:
+    """The utterances as one recording with its transcript, in a new folder."""
+    path = folder / "joined.flac"
+    folder.mkdir()
+    samples = [read_audio(one.audio, 16000, one.start, one.end) for one in utterances]
+    soundfile.write(path, np.concatenate(samples), 16000)
+    path.with_suffix(".lab").write_text(" ".join(one.text for one in utterances), encoding="utf-8")
+    return path
+
+
 @dataclass(frozen=True)
 class Task:
     """The benchmark's inputs, and the commands on them that several parts time."""
@@ -60,7 +84,25 @@ class Task:
     closed: Path
     open: Path
     work: Path
+    presets: list[str]
+    peers: str
     kaldi: str | None
+    hard: Path | None
+    dutch: Path | None
+
+    def needed(self, option: str) -> Any:
+        return getattr(self, option) or sys.exit(f"this part needs --{option}")
+
+    def small(self, corpus: Path | None = None) -> Path:
+        """A corpus of the first utterance of `corpus`, by default the test speech."""
+        corpus = corpus or self.test
+        return joined(read_corpus(corpus).utterances[:1], self.fresh(f"small-{corpus.name}")).parent
+
+    def compile(self) -> None:
+        """Compile the kernels of training and decoding, as a peer's code is, on a little speech."""
+        if not (self.work / "compiled.model").exists():
+            self.training("best", DATA / "demo/test", "compiled")
+            timed(COMMAND, "decode", self.small(), "--model", self.model("compiled"), "--lm", self.closed)
 
     def fresh(self, name: str) -> Path:
         """A folder in which no earlier run has left anything to reuse."""
@@ -83,9 +125,9 @@ class Task:
         """Decode the test speech with the "open" or the "closed" bigram. Returns the WER too."""
         words = self.work / f"{model.stem}-{protocol}.txt"
         arguments = ("--model", model, "--lm", getattr(self, protocol), "--lexicon", self.lexicon)
+        # A search graph that an earlier run left in the user's cache would spare work that Kaldi does.
+        options |= {"XDG_CACHE_HOME": str(self.fresh("graphs"))}
         timing = timed(
             COMMAND, "decode", self.test, *arguments, "--protocol", protocol, "-o", words, **options
         )
-        rate = json.loads(timed(COMMAND, "wer", self.test, words, "--json").output)
-        low, high = rate["interval"]
-        return timing, f"{rate['wer']:.2%} ({100 * low:.1f} to {100 * high:.1f})"
+        return timing, word_errors(self.test, words)

@@ -73,10 +73,8 @@ def run_all[Item, Result](
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs must be at least 1, not {jobs}")
     threads = jobs or usable_cores()
-    with (
-        single_threaded_blas(),
-        ThreadPoolExecutor(threads, initializer=lambda: _join(pool, threads)) as pool,
-    ):
+    pool: Executor = ThreadPoolExecutor(threads, initializer=lambda: _join(pool, threads))
+    with single_threaded_blas(), pool:
         yield from _in_order(pool, task, items, _WINDOW_PER_THREAD * threads)
 
 

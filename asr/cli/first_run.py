@@ -54,8 +54,9 @@ def compiling_ahead(arguments: Sequence[str]) -> Iterator[None]:
 
 def _start_helpers(arguments: Sequence[str]) -> dict[str, subprocess.Popen[bytes]]:
     """By kernel, the process that compiles it. With this one, they are no more than the cores or `--jobs`."""
-    examples, helpers = _AHEAD.get(arguments[0], []) if arguments else [], {}
-    jobs = re.search(r"--jobs[ =](\d{1,4})", " ".join(arguments))
+    examples = _AHEAD.get(arguments[0], []) if arguments else []
+    helpers: dict[str, subprocess.Popen[bytes]] = {}
+    jobs = re.search(r" (?:--jobs[ =]|-j ?)(\d{1,4})\b", " ".join(arguments))
     count = min(len(examples), (int(jobs[1]) if jobs else os.process_cpu_count() or 1) - 1)
     for number in range(count):
         if own := missing_kernels([name for name in EXAMPLES if EXAMPLES[name] in examples[number::count]]):

@@ -30,6 +30,8 @@ class _BareLibrary(JITCodeLibrary):
 class _InlinedLibrary(_BareLibrary):
     """Only its copies inside kernels are optimised and become machine code."""
 
+    _final_module: Any
+
     def _optimize_final_module(self) -> None:
         pass
 

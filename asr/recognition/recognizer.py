@@ -34,7 +34,7 @@ LONGEST_PIECE = 60 * FRAME_RATE
 
 # A pass for adaptation only has to get most phones right.
 _QUICK_BEAM = 0.7
-_QUICK_ACTIVE = 600
+_QUICK_ACTIVE = 300
 
 # In units of the language-model weight.
 _LATTICE_BEAM = 8.0

@@ -52,7 +52,7 @@ class Active(NamedTuple):
     links: Ints
     """(slots, 8): each substate's last backpointer."""
     details: Ints
-    """(slots, 8): the node, its phone and its densities."""
+    """(slots, 8): the node, its phone and its three densities, in a row that moves as one vector."""
     slots: Ints
     """(nodes,): each node's slot. For a node without a model: one more than its place in `Exits`, or 0."""
     chosen: Ints
@@ -128,12 +128,12 @@ def drop(active: Active, count: int, threshold: np.float32) -> int:
         dropped += not any_above(load_narrow(active.scores, slot * NARROW), threshold)
     while dropped:
         count, dropped = count - 1, dropped - 1
-        slot = np.uint32(active.chosen[np.uint64(dropped)])
-        active.slots[np.uint32(active.details[np.uint64(count), NODE])] = slot
-        active.slots[np.uint32(active.details[slot, NODE])] = 0
-        store(active.scores, slot * NARROW, load_narrow(active.scores, count * NARROW))
-        store(active.links, slot * NARROW, load_narrow(active.links, count * NARROW))
-        store(active.details, slot * NARROW, load_narrow(active.details, count * NARROW))
+        free = np.uint32(active.chosen[np.uint64(dropped)])
+        active.slots[np.uint32(active.details[np.uint64(count), NODE])] = free
+        active.slots[np.uint32(active.details[free, NODE])] = 0
+        store(active.scores, free * NARROW, load_narrow(active.scores, count * NARROW))
+        store(active.links, free * NARROW, load_narrow(active.links, count * NARROW))
+        store(active.details, free * NARROW, load_narrow(active.details, count * NARROW))
     return count
 
 

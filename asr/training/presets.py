@@ -91,11 +91,11 @@ class Preset:
 
 
 PRESETS: Mapping[str, Preset] = {
-    "paper": Preset("paper", "telephone", Weights(12.0, -10.0, 115.0, 4000), "stress0", mixtures=32),
+    "paper": Preset("paper", "telephone", Weights(12.0, -10.0, 115.0, 1600), "stress0", mixtures=32),
     "best": Preset(
         "best",
         "wideband",
-        Weights(15.0, 6.0, 195.0, 6000, closed_factor=1.3),
+        Weights(15.0, 6.0, 195.0, 3000, closed_factor=1.3),
         "stress1",
         mixtures=8,
         min_variant_tokens=0,
@@ -109,7 +109,7 @@ PRESETS: Mapping[str, Preset] = {
     "neural": Preset(
         "neural",
         "wideband",
-        Weights(7.0, 2.0, 100.0, 4000, closed_factor=1.3),
+        Weights(7.0, 2.0, 100.0, 1500, closed_factor=1.3),
         "stress1",
         mixtures=8,
         min_variant_tokens=0,

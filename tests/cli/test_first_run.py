@@ -63,7 +63,7 @@ def started(monkeypatch):
 
 @pytest.mark.parametrize(
     ("line", "helpers"),
-    [("assess a --jobs 1", 0), ("assess a --jobs=2", 1), ("assess a --jobs 8", 2), ("wer a b", 0), ("", 0)],
+    [("assess a -j1", 0), ("assess a --jobs=2", 1), ("assess a --jobs 8", 2), ("wer a b", 0), ("", 0)],
 )
 def test_helpers_stay_within_jobs(started, line, helpers):
     with first_run.compiling_ahead(line.split()):

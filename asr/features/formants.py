@@ -23,8 +23,6 @@ _PRE_EMPHASIS_HZ = 50.0
 _RINGING_SECONDS = 0.0015
 # Added to the weights' numerator and denominator, in units of the mean squared error.
 _RINGING_FLOOR, _PULSE_FLOOR = 0.1, 0.1
-# A pulse falls between two samples, so this share of one's error also counts against the next.
-_PULSE_SPILL = 0.1
 # Poles this near to either end of the band only shape the spectrum's slope.
 _LOWEST_HZ, _CEILING_MARGIN_HZ = 150.0, 50.0
 
@@ -187,8 +185,7 @@ def _fill_weights(
         for index in range(length - lag):
             later[index] += errors[index]
     for index in range(length):
-        own = errors[index] + np.float32(_PULSE_SPILL) * errors[max(index - 1, 0)]
-        weights[index] *= window[index] / (own + np.float32(_PULSE_FLOOR) * mean)
+        weights[index] *= window[index] / (errors[index] + np.float32(_PULSE_FLOOR) * mean)
 
 
 @inlined

@@ -102,8 +102,9 @@ def answer_in_words(stress: Mapping[str, Any] | None, excess: Mapping[str, Any] 
         return f"{found}, which is not clearly better than guessing."
     if excess is None:
         return f"{found}, against 50 by guessing."
-    control = f"the {percent(stress['value'] - excess['value'], 0)} with which random marks are picked"
-    return f"{found}, {'clearly' if excess['interval'][0] > 0 else 'not clearly'} more than {control}."
+    verdict = "clearly" if excess["interval"][0] > 0 else "not clearly"
+    control = percent(stress["value"] - excess["value"], 0)
+    return f"{found}, {verdict} more than the {control} that the placebos reach for their random marks."
 
 
 def matched_tokens(marks: Ints, groups: Sequence[str]) -> int:

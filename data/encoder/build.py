@@ -205,7 +205,7 @@ def main() -> None:
     )
     parser.add_argument("--work", type=Path, required=True, help="keeps the checkpoint, and gets the encoder")
     parser.add_argument("--start", default="openai/whisper-tiny.en")
-    parser.add_argument("--steps", type=int, default=3000)
+    parser.add_argument("--steps", type=int, default=5500)
     parser.add_argument("--rate", type=float, default=6e-5)
     options = parser.parse_args()
     torch.set_flush_denormal(True)

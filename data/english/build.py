@@ -8,7 +8,7 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from asr.acoustic import load_model, save_model
+from asr.acoustic import Weights, load_model, save_model
 from asr.cli.console import progress_bars
 from asr.corpus.records import make_corpus
 from asr.features.augmentation import Augmentation
@@ -23,6 +23,8 @@ MIXTURES = replace(
     network_examples=0,
 )
 HEAD_HOURS = 27
+# Chosen on the tuning task, clean and degraded, with the shipped bigram.
+DECODER = Weights(9.0, -3.0, 128.0, 4000, closed_factor=1.3)
 
 
 def main() -> None:
@@ -56,7 +58,7 @@ def main() -> None:
             jobs=options.jobs,
             progress=progress,
         )
-    save_model(training.model, options.output)
+    save_model(replace(training.model, weights=DECODER) if start else training.model, options.output)
     speakers = len({one.speaker for one in corpus.utterances})
     print(f"{len(corpus.utterances):,} utterances, {speakers} speakers, {training.seconds / 3600:.1f} hours")
     print(f"{len(training.unaligned)} did not fit")

@@ -181,6 +181,8 @@ def test_the_answers_claim_only_what_is_significant():
     assert "not clearly more" in reading.answer_in_words(high, {"value": 0.1, "interval": (-0.1, 0.3)})
     row = {"condition": "stress1", "kind": "function words", "difference": -0.02, "significant": False}
     assert "no significant difference" in word_kinds.answer_in_words([row])
+    placebo = row | {"condition": "placebo", "significant": True}
+    assert word_kinds.answer_in_words([row, placebo]).startswith("Stress marks make no")
     assert "2.0 fewer in 100 function words" in word_kinds.answer_in_words([row | {"significant": True}])
 
 

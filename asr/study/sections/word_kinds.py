@@ -87,17 +87,20 @@ def _kinds(study: Study) -> dict[str, int]:
 
 
 def answer_in_words(splits: Sequence[Mapping[str, Any]]) -> str:
-    """The kinds for which marks make a significant difference."""
+    """The kinds for which stress marks, or else random ones, make a significant difference."""
     if not splits:
         return "No kind of word has enough tokens to compare."
+    stressed = [row for row in splits if row["condition"] != "placebo"]
     clauses = [
         f"{row['condition']} misses {percent(abs(row['difference']))} "
         f"{'more' if row['difference'] > 0 else 'fewer'} in 100 {row['kind']}"
-        for row in splits
+        for row in stressed or splits
         if row["significant"]
     ]
     if not clauses:
-        return "Marks make no significant difference for any kind of word."
+        return (
+            f"{'Stress' if stressed else 'Random'} marks make no significant difference for any kind of word."
+        )
     return f"Against the recognizer without marks, {', and '.join(clauses)}."
 
 

@@ -17,8 +17,7 @@ from asr.export.pages import templates
 from asr.features.pitch import RATE
 from asr.parallel import Jobs, run_all
 from asr.stress.false_alarms import FalseAlarms
-from asr.stress.feedback import is_main_stress_in_place
-from asr.stress.results import NOT_HEARD, AssessedWord, Assessment
+from asr.stress.results import Assessment
 from asr.stress.summary import MissedWord, Summary, has_stress, headword, summarise
 from lexicon.errors import InputError
 
@@ -105,15 +104,6 @@ def _render(sections: list[_LearnerSection], false_alarms: FalseAlarms | None, *
     )
 
 
-def _outcome(word: AssessedWord) -> str:
-    """The verdict in the practice page's terms."""
-    if word.verdict == "unscored":
-        return "unheard" if word.reason == NOT_HEARD else "unscored"
-    if word.verdict == "fail" or word.doubtful:
-        return "unclear" if word.doubtful else "wrong"
-    return "right" if is_main_stress_in_place(word.syllables) else "acceptable"
-
-
 def _encode(samples: np.ndarray) -> str:
     """MP3, which every browser plays, at a level that can be heard; in base64."""
     centred = samples - samples.mean()
@@ -123,5 +113,5 @@ def _encode(samples: np.ndarray) -> str:
 
 
 _TEMPLATES = templates("asr.export")
-_TEMPLATES.filters.update(outcome=_outcome, headword=headword, percent="{:.0%}".format)
+_TEMPLATES.filters.update(headword=headword, percent="{:.0%}".format)
 _TEMPLATES.tests.update(stressed=has_stress)

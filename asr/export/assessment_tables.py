@@ -15,6 +15,7 @@ MISSED_WORDS_SHOWN = 15
 _COLUMNS = (
     *("word", "start", "end", "expected", "detected", "verdict", "reason", "doubtful", "score"),
     *("error_probability", "mismatch_probability", "cue", "feedback", "part_of_speech", "ambiguous"),
+    "outcome",
 )
 _COLOURS = {"pass": "32", "fail": "1;31", "unscored": "2", "unclear": "33"}
 _WIDEST_WORD = 24

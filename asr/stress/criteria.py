@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from lexicon.errors import InputError
 
 CRITERIA = ("p-s-n", "p-n", "a-p-n")
+"""From the strictest to the most lenient."""
 DEFAULT_CRITERION = "a-p-n"
 
 PROMINENCE = {"P": 1.0, "S": 0.5, "N": 0.0}

@@ -13,12 +13,15 @@ UNSCORED_FEEDBACK = {
     NO_STRESS: "The dictionary stresses no syllable of this word. Mark one, as in record/NP.",
 }
 
-# Differences between two vowels that count as equally large: half as long again, 4 dB, 2.5 semitones.
-_DURATION_STEP = math.log(1.5)
-_LOUDNESS_STEP = 4.0
-_PITCH_STEP = 2.5
-# A schwa where the stress belongs outweighs any smaller difference than this many steps.
-_SCHWA_STEPS = 1.5
+# The least differences between two vowels that advice names. Smaller ones are hard to hear, and within the
+# error of the measurement. Advice names the cue that exceeds its own by most.
+_DURATION_RATIO, _DURATION_SECONDS = 1.3, 0.03
+_DECIBELS = 3.0
+_SEMITONES = 2.0
+# A schwa where the stress belongs counts as this many times such a difference.
+_SCHWA_STEPS = 2.0
+# A word's last vowel is often this much longer without being stressed.
+_FINAL_LENGTHENING = 1.3
 # More semitones than this between two syllables are usually a creaky voice, tracked an octave down.
 _LARGEST_INTERVAL = 10.0
 
@@ -58,11 +61,10 @@ def correct(syllables: Sequence[AssessedSyllable], schwa: str, *, doubtful: bool
     """The feedback on a word whose detected pattern fails, and the cue that it names."""
     detected, expected = _patterns(syllables)
     said, wanted = said_and_expected(syllables)
-    opening = (
-        f"The stress was not distinct; it is {wanted}." if doubtful else f"You said {said}; it is {wanted}."
-    )
+    opening = f"{'Unclear: the stress was not distinct' if doubtful else f'You said {said}'}; it is {wanted}."
     if is_main_stress_in_place(syllables):
-        return f"{opening} The main stress is right; the lighter one (ˌ) differs.", None
+        lighter = "may differ" if doubtful else "differs"
+        return f"{opening} The main stress is in place; the lighter one (ˌ) {lighter}.", None
     cue, advice = _advise(syllables, detected.index("P"), expected.index("P"), schwa)
     return f"{opening} {advice}", cue
 
@@ -80,25 +82,25 @@ def _name(syllables: Sequence[AssessedSyllable], index: int) -> str:
 def _advise(
     syllables: Sequence[AssessedSyllable], said: int, wanted: int, schwa: str
 ) -> tuple[str | None, str]:
-    """The cue in which the wrongly stressed syllable most outdid the right one, and what to do about it."""
+    """The cue in which the wrongly stressed syllable clearly outdid the right one, if any, and the advice."""
     wrong, right = syllables[said], syllables[wanted]
-    ratio, decibels = wrong.duration / right.duration, wrong.loudness - right.loudness
+    ratio = wrong.duration / right.duration
+    usual_ratio = _FINAL_LENGTHENING if said == len(syllables) - 1 else 1.0
+    is_longer = wrong.duration - right.duration >= _DURATION_SECONDS
     semitones = 12 * math.log2(wrong.pitch / right.pitch) if wrong.pitch and right.pitch else 0.0
-    if semitones > _LARGEST_INTERVAL:
-        semitones = 0.0
     steps = {
-        "duration": math.log(ratio) / _DURATION_STEP,
-        "loudness": decibels / _LOUDNESS_STEP,
-        "pitch": semitones / _PITCH_STEP,
+        "duration": math.log(ratio / usual_ratio, _DURATION_RATIO) if is_longer else 0.0,
+        "loudness": (wrong.loudness - right.loudness) / _DECIBELS,
+        "pitch": semitones / _SEMITONES if semitones <= _LARGEST_INTERVAL else 0.0,
         "vowel": _SCHWA_STEPS if schwa in right.phones and schwa not in wrong.phones else 0.0,
     }
     target, rival = _name(syllables, wanted), _name(syllables, said)
     cue = max(steps, key=steps.__getitem__)
-    if steps[cue] < 0.3:
-        return None, f"Make {target} stand out more: longer, louder and higher than {rival}."
+    if steps[cue] < 1:
+        return None, f"Make {target} stand out more than {rival}."
     return cue, {
         "duration": f"Make {target} longer: the vowel of {rival} was {ratio:.1f} times as long.",
         "loudness": f"Make {target} louder: {rival} was the louder one.",
         "pitch": f"Raise your pitch on {target}: {rival} was higher.",
-        "vowel": f"Give {target} a full, clear vowel: it was reduced.",
+        "vowel": f'Give {target} a full, clear vowel: it sounded like a weak "uh".',
     }[cue]

@@ -1,12 +1,13 @@
 """The records that an assessment returns, their JSON, and people's judgements to train on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from asr.views import Viewable
 
 Verdict = Literal["pass", "fail", "unscored"]
+Outcome = Literal["right", "acceptable", "unclear", "wrong", "unheard", "unscored"]
 
 MONOSYLLABLE = "monosyllable"
 GUESSED = "guessed stress pattern"
@@ -57,7 +58,7 @@ class AssessedWord:
     """4 near native, 3 acceptable, 2 unclear, 1 wrong; None if unscored or doubtful."""
     feedback: str = ""
     cue: str | None = None
-    """What most favoured the wrong syllable: duration, loudness, pitch or vowel."""
+    """What clearly favoured the wrong syllable, if anything did: duration, loudness, pitch or vowel."""
     start: float | None = None
     end: float | None = None
     syllables: tuple[AssessedSyllable, ...] = ()
@@ -65,6 +66,18 @@ class AssessedWord:
     """Noun, verb or adjective, where the sentence chose the expected pattern by it."""
     ambiguous: bool = False
     """The stress depends on the part of speech, and the sentence leaves it open: both patterns pass."""
+    outcome: Outcome = field(init=False)
+    """What to show a learner. A doubtful word is unclear, and exchanged stresses are only acceptable."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "outcome", self._outcome())
+
+    def _outcome(self) -> Outcome:
+        if self.verdict == "unscored":
+            return "unheard" if self.reason == NOT_HEARD else "unscored"
+        if self.verdict == "fail" or self.doubtful:
+            return "unclear" if self.doubtful else "wrong"
+        return "acceptable" if any(one.detected == "P" != one.expected for one in self.syllables) else "right"
 
 
 @dataclass(frozen=True)

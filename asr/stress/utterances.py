@@ -4,14 +4,14 @@ from dataclasses import dataclass, fields
 
 from asr.alignment import Alignment, Speech, SpokenWord, Word, locate_turns, map_alignments
 from asr.alignment.corpus import Finish
-from asr.corpus import Corpus, Failure, prepare_samples
-from asr.features.pitch import RATE
-from asr.features.prosody import Prosody, track_prosody
+from asr.corpus import Corpus, Failure
+from asr.features.prosody import Prosody
 from asr.parallel import Jobs, Progress
 from asr.stress.criteria import is_polysyllable, readings
 from asr.stress.detector.cues import Cues, TimedWord, measure_cues
 from asr.stress.expectation import as_taught, expected_patterns, spelling_of
 from asr.stress.results import GUESSED, MONOSYLLABLE, NO_STRESS, NOT_A_WORD, NOT_HEARD
+from asr.stress.tracks import track_speech
 from asr.stress.variants import StressNeutralAligner, agrees_with_stem
 from lexicon import Lexicon, split_stress
 
@@ -56,8 +56,7 @@ class MeasuredUtterance:
 
 def measure_utterance(alignment: Alignment, speech: Speech, lexicon: Lexicon) -> MeasuredUtterance:
     """Measure the words of a `StressNeutralAligner`'s alignment."""
-    samples = speech.samples()
-    prosody = track_prosody(samples if speech.rate == RATE else prepare_samples(samples, speech.rate, RATE))
+    prosody = track_speech(speech)
     words = []
     timed: list[TimedWord] = []
     for index, word in enumerate(alignment.words):
@@ -67,7 +66,7 @@ def measure_utterance(alignment: Alignment, speech: Speech, lexicon: Lexicon) ->
                 row = len(timed)
                 timed.append(_timed(part, alignment.start))
             words.append(_measured_word(index, word, part, row, lexicon))
-    cues = measure_cues(prosody, timed, lexicon.language) if timed else None
+    cues = measure_cues(prosody, timed, lexicon.language, alignment.embeddings) if timed else None
     return MeasuredUtterance(alignment, tuple(words), prosody, tuple(timed), cues)
 
 

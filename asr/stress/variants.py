@@ -36,6 +36,8 @@ class StressNeutralAligner(Aligner):
     fitter_type = AttemptFitter
     # A word that a learner left out must not shorten the syllables that are judged.
     places_skipped = False
+    # The detector reads the embeddings, so a head aligns everything.
+    mixtures_first, keeps_embeddings = False, True
 
     def prepare(
         self, speech: Speech, text: str | Sequence[Token], variants: Variants | None = None

@@ -17,6 +17,8 @@ from lexicon.hyphenation import split_as_listed
 
 VERDICT_CONFIDENCE = 0.8
 """A word passes or fails only if the aligner is this sure that it, and its text, were said."""
+LONE_CONFIDENCE = 0.7
+"""The same for a text of one word. There a moved stress costs more confidence, and a wrong word gets less."""
 
 
 def judge(
@@ -26,9 +28,9 @@ def judge(
     posteriors = detect(detector.model, measured.cues)
     features = word_features(measured, mismatches(measured.words, posteriors))
     errors = detector.errors.probabilities(features, [word.word for word in measured.words]).tolist()
-    judged = []
+    judged, least = [], LONE_CONFIDENCE if len(measured.words) == 1 else VERDICT_CONFIDENCE
     for word, error in zip(measured.words, errors, strict=True):
-        is_sure = min(word.confidence, measured.alignment.confidence) >= VERDICT_CONFIDENCE
+        is_sure = min(word.confidence, measured.alignment.confidence) >= least
         if word.reason or word.row is None or not is_sure:
             judged.append((word, _unscored(word, error)))
         else:
@@ -62,7 +64,7 @@ def _scored(
 ) -> AssessedWord:
     detected, mismatch = posterior.decode(), posterior.mismatch(word.expected, criterion)
     matches = passes(detected, word.expected, criterion)
-    doubtful = not matches and mismatch <= detector.threshold
+    doubtful = not matches and not detector.is_sure(posterior, word.expected, criterion)
     advice, cue = (
         (feedback.praise(syllables), None)
         if matches

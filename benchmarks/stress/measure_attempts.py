@@ -2,7 +2,7 @@
 
 python -m benchmarks.stress.measure_attempts CORPORA [PART...] [--tuning] [--baseline]
 
-CORPORA is as for `measure_conditions.py`, with `noises` (ESC-10). `--tuning` takes the items on which the
+CORPORA is as for `corpora.py`, with `moved-stress/test`. `--tuning` takes the items on which the
 costs were chosen, and `--baseline` turns the search for attempts off. One word of each recording counts.
 """
 

@@ -1,293 +1,279 @@
-"""Every accuracy in docs/assessment-results.md: python measure_detectors.py CORPORA SCORES.tsv"""
+"""The figures in docs/assessment-results.md, but for those on repeats.
 
-import csv
-import sys
-from collections import Counter, defaultdict
-from dataclasses import replace
-from itertools import pairwise
+    python -m benchmarks.stress.measure_detectors CORPORA SCORES.tsv [PART...]
+
+`corpora.py` describes the arguments. Rates are percentages of the polysyllables whose stress is known.
+"""
+
+import argparse
+import random
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from build_detectors import train
-from corpora import LEARNERS, PIPER_SHARES, DetectorCorpora, of_speakers, speakers_of
+from rapidfuzz.distance import Levenshtein
+from scipy.stats import spearmanr
 
-from asr.alignment import align_corpus
+from asr import Assessor
 from asr.analysis.intervals import bootstrap, bootstrap_ratio
-from asr.corpus import Corpus, read_audio
+from asr.corpus import Utterance, read_audio, read_corpus
 from asr.export.evaluation_report import format_estimate
-from asr.stress.assessor import Assessor
-from asr.stress.criteria import is_polysyllable, readings
-from asr.stress.detector.error_model import FEATURES, train_error_model
+from asr.stress.criteria import CRITERIA, DEFAULT_CRITERION, is_polysyllable
 from asr.stress.detector.examples import Example
-from asr.stress.detector.model import SHIPPED
-from asr.stress.detector.training import FOLDS, Source
+from asr.stress.detector.model import SHIPPED, detect, mismatches
+from asr.stress.detector.network import Blend
+from asr.stress.detector.training import FOLDS, assign_folds, calibrate
 from asr.stress.evaluation.agreement import area_under_curve, correlation
-from asr.stress.results import NOT_HEARD, AssessedWord
-from asr.stress.variants import StressNeutralAligner
-from lexicon import split_stress, stress_pattern
+from asr.stress.results import GUESSED, AssessedWord
+from benchmarks.stress import build_detectors
+from benchmarks.stress.corpora import WAKE_WORDS, dictionary_words, read_table, stress_pairs, wake_words
+from lexicon import split_stress
 
-Assessors = dict[str, Assessor]
+Judged = tuple[str, AssessedWord]
+"""A word, after the speaker or recording by which intervals resample it."""
 
-
-def rate(hits, units) -> str:
-    """A share with its interval over `units`: speakers, or words where there is one voice."""
-    return f"{format_estimate(bootstrap_ratio(hits, np.ones(len(hits)), units))} of {len(hits)}"
-
-
-def words_of(assessor: Assessor, example: Example) -> tuple[AssessedWord, ...]:
-    return assessor.judge(example.measured, example.id, example.speaker).words
+RIGHT, UNSCORED = ("right", "acceptable"), ("unheard", "unscored")
 
 
-def read_table(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t"))
+@dataclass(frozen=True)
+class Bench:
+    corpora: Path
+    scores: Path
+    assessors: dict[str, Assessor]
+
+    @property
+    def default(self) -> Assessor:
+        return self.assessors["default"]
+
+    def read(self, name: str) -> Sequence[Utterance]:
+        return read_corpus(self.corpora / name).utterances
+
+    def examples(self, utterances: Sequence[Utterance]) -> dict[str, Example]:
+        return {each.id: each for each in build_detectors.examples(self.default.aligner, utterances)}
 
 
-def labelled_words(
-    assessor: Assessor, examples: list[Example], rows: list[dict[str, str]]
-) -> list[AssessedWord]:
-    by_id = {example.id: example for example in examples}
-    return [words_of(assessor, by_id[row["utterance"]])[int(row["index"])] for row in rows]
+def words_of(
+    assessor: Assessor, example: Example, criterion: str = DEFAULT_CRITERION
+) -> tuple[AssessedWord, ...]:
+    return assessor.judge(example.measured, example.id, example.speaker, criterion).words
 
 
-def moved_stress(speech: DetectorCorpora, assessors: Assessors, voice: str) -> None:
-    rows = read_table(speech.corpora / "moved-stress" / voice / "labels.tsv")
-    examples = speech.examples(speech.read(f"moved-stress/{voice}"))
-    column = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-    moved, spelling = column["label"] == "fail", column["word"]
-    false_alarms = None
-    for name, assessor in assessors.items():
-        words = labelled_words(assessor, examples, rows)
-        failed = np.array([word.verdict == "fail" for word in words])
-        print(f"\n{voice}, {name}: {sum(word.verdict == 'unscored' for word in words)} unscored")
-        groups = {"all": moved | ~moved} | {
-            value: column[key] == value
-            for key in ("context", "old_vowel")
-            for value in np.unique(column[key])
-        }
-        for group, members in groups.items():
-            caught, alarms = (
-                rate(failed[members & side], spelling[members & side]) for side in (moved, ~moved)
-            )
-            print(f"  {group}: moved fail {caught}; twins fail {alarms}")
-        false_alarms = failed[~moved].sum() if false_alarms is None else false_alarms
-        mismatch = np.array([word.mismatch_probability or 0 for word in words])
-        level = np.sort(mismatch[~moved])[-false_alarms - 1]
-        print(f"  at the default's false alarms: {rate(mismatch[moved] > level, spelling[moved])}")
+def rate(hits: Sequence[bool], units: Sequence[str]) -> str:
+    return format_estimate(bootstrap_ratio(hits, np.ones(len(hits)), units)) if len(hits) else "none"
 
 
-def stress_pairs(speech: DetectorCorpora, assessors: Assessors) -> None:
+def report(title: str, judged: Iterable[Judged]) -> None:
+    """A row: the words, and the shares that are right, fail, are unclear and are unscored."""
+    kept = [pair for pair in judged if is_polysyllable(pair[1].expected) and pair[1].reason != GUESSED]
+    shares = (
+        rate([word.outcome in outcomes for _, word in kept], [unit for unit, _ in kept])
+        for outcomes in (RIGHT, ("wrong",), ("unclear",), UNSCORED)
+    )
+    print(f"| {title} | {len(kept):,} |", " | ".join(shares), "|", flush=True)
+
+
+def right_words(
+    bench: Bench, title: str, utterances: Sequence[Utterance], criteria: Sequence[str] = ()
+) -> None:
+    """Only LibriSpeech's ids name a speaker, by their start."""
+    examples = bench.examples(utterances).values()
+    units = [each.id.partition("-")[0] if each.id[0].isdigit() else each.id for each in examples]
+    runs = [(name, DEFAULT_CRITERION) for name in bench.assessors] + [("default", each) for each in criteria]
+    for name, criterion in runs:
+        found = (words_of(bench.assessors[name], each, criterion) for each in examples)
+        judged = [(unit, word) for unit, words in zip(units, found, strict=True) for word in words]
+        report(f"{title}, {name}, {criterion}", judged)
+
+
+def rooms(bench: Bench) -> None:
+    for name in ("clean", "room", "babble", "far"):
+        right_words(bench, name, bench.read(f"degraded/{name}"), CRITERIA[:-1] if name == "clean" else ())
+
+
+def alone(bench: Bench) -> None:
+    right_words(bench, "words-us", dictionary_words(bench.corpora, "test"), CRITERIA[:-1])
+    unheard = wake_words(bench.corpora, "test")
+    for word in WAKE_WORDS["test"]:
+        right_words(bench, word, [one for one in unheard if one.text == word])
+
+
+def moved(bench: Bench) -> None:
+    for folder in sorted(bench.corpora.glob("moved-stress/test*")):
+        rows, examples = read_table(folder / "labels.tsv"), bench.examples(read_corpus(folder).utterances)
+        for name, assessor in bench.assessors.items():
+            words = [words_of(assessor, examples[row["utterance"]])[int(row["index"])] for row in rows]
+            for group in (
+                "fail",
+                "pass",
+                *("fail alone", "pass alone", "fail sentence", "pass sentence", "fail full", "fail reduced")
+                * (name == "default"),
+            ):
+                members = [
+                    (row["word"], word)
+                    for row, word in zip(rows, words, strict=True)
+                    if set(group.split()) <= {row["label"], row["context"], row["old_vowel"]}
+                ]
+                report(f"{folder.name}, {name}, should {group}", members)
+
+
+def pairs(bench: Bench) -> None:
+    """Real nouns and verbs, against the pattern that their sentences call for."""
     rows = read_table(Path(__file__).with_name("stress_pairs.tsv"))
-    examples = speech.examples(speech.stress_pairs(held_out=True))
-    speakers = np.array([row["utterance"].split("-")[0] for row in rows])
+    examples = bench.examples(stress_pairs(bench.corpora, held_out=True))
+    speakers = [row["utterance"].partition("-")[0] for row in rows]
     counts = Counter((row["word"], row["pattern"]) for row in rows)
     usual = np.array(
         [counts[row["word"], row["pattern"]] >= counts[row["word"], row["pattern"][::-1]] for row in rows]
     )
-    print(f"\nstress-pairs, {len(set(speakers))} speakers; the commoner pattern: {rate(usual, speakers)}")
-    for name, assessor in assessors.items():
-        words = labelled_words(assessor, examples, rows)
-        detected = [(word.detected or "").replace("S", "N") for word in words]
-        right = np.array(detected) == [row["pattern"] for row in rows]
+    print(f"{len(rows)} nouns and verbs; the commoner pattern is right in {rate(usual, speakers)}")
+    for name, assessor in bench.assessors.items():
+        heard = [words_of(assessor, examples[row["utterance"]])[int(row["index"])].detected for row in rows]
+        right = np.array([(one or "").replace("S", "N") for one in heard]) == [row["pattern"] for row in rows]
         print(f"  {name}: {rate(right, speakers)}; rarer pattern {right[~usual].sum()} of {(~usual).sum()}")
 
 
-def syllable_keys(example: Example, index: int, length: int, language) -> list[tuple]:
-    """What the no-audio baseline knows of each syllable: the dictionary's vowel, and its place."""
-    variants = example.measured.alignment.words[index].parts[0].pronunciations
-    phones = next(each for each in variants if len(stress_pattern(each, language)) == length)
-    vowels = [split_stress(phone)[0] for phone in phones if phone in language.nuclei]
-    return [(vowel, place, length) for place, vowel in enumerate(vowels)]
+def unsaid(bench: Bench) -> None:
+    """One polysyllable of each text is replaced by a word that was never said: any, or a near neighbour."""
+    draws, assessor, entries = random.Random(0), bench.default, bench.default.aligner.lexicon.entries
+    sounds = {word: [split_stress(phone)[0] for phone in own[0]] for word, own in entries.items()}
+    listed = sorted({(one.text or "").strip().lower() for one in bench.read("words-us")} & sounds.keys())
+    others = [word for word in listed if is_polysyllable(assessor.expected(word)[0].patterns)]
+
+    def nearest(word: str, least: int) -> str:
+        distances = [Levenshtein.distance(sounds[word], sounds[other]) for other in others]
+        return min((far, other) for far, other in zip(distances, others, strict=True) if far >= least)[1]
+
+    choosers = {
+        "any word": lambda word: draws.choice([other for other in draws.sample(others, 2) if other != word])
+    }
+    choosers |= {
+        f"the nearest word {least} or more phones away": partial(nearest, least=least) for least in (1, 3)
+    }
+    sentences, lone = (
+        [*bench.read("degraded/clean"), *bench.read("degraded/room")],
+        dictionary_words(bench.corpora, "test")[::2],
+    )
+    for context, utterances in (("in a sentence", sentences), ("alone", lone)):
+        for kind, choose in choosers.items():
+            changed, places = [], []
+            for one in utterances if kind == "any word" else utterances[: len(utterances) // 2]:
+                words = assessor.expected(one.text or "")
+                text = [word.word.lower() for word in words]
+                if long := [
+                    at
+                    for at, word in enumerate(words)
+                    if is_polysyllable(word.patterns) and text[at] in sounds
+                ]:
+                    places.append(place := draws.choice(long))
+                    text[place] = choose(text[place])
+                    changed.append(replace(one, id=str(len(changed)), text=" ".join(text)))
+            found = bench.examples(changed)
+            report(
+                f"unsaid {context}: {kind}",
+                [
+                    (one.id, words_of(assessor, found[one.id])[place])
+                    for one, place in zip(changed, places, strict=True)
+                ],
+            )
 
 
-def unambiguous(example: Example) -> list[tuple[int, str]]:
-    """The index and pattern of each scored word for which the dictionary has one pattern."""
-    return [
-        (word.index, allowed[0])
-        for word in example.measured.words
-        if word.reason is None and len(example.measured.alignment.words[word.index].parts) == 1
-        if len(allowed := readings(word.expected, len(word.syllables))) == 1
-    ]
-
-
-def no_audio_baseline(training: Source, language):
-    counts = defaultdict(Counter)
-    for example in training.examples:
-        for index, pattern in unambiguous(example):
-            for key, level in zip(
-                syllable_keys(example, index, len(pattern), language), pattern, strict=True
-            ):
-                counts[key][level] += 1
-
-    def guess(example: Example, index: int, length: int) -> str:
-        seen = [counts[key] for key in syllable_keys(example, index, length, language)]
-        primary = np.argmax([(each["P"] + 0.1) / (each.total() + 0.3) for each in seen])
-        return "".join(
-            "P" if at == primary else max("NS", key=each.__getitem__) for at, each in enumerate(seen)
-        )
-
-    return guess
-
-
-def syllable_accuracy(name: str, results: list[tuple[str, str, str]]) -> None:
-    levels = [(who, *pair) for who, wanted, got in results for pair in zip(wanted, got, strict=True)]
-    speakers, wanted, got = map(np.array, zip(*levels, strict=True))
-    print(f"  {name}: three classes {rate(wanted == got, speakers)};", end=" ")
-    print(f"primary or not {rate((wanted == 'P') == (got == 'P'), speakers)}")
-
-
-def natives(speech: DetectorCorpora, assessors: Assessors, training: Source) -> None:
-    examples = speech.examples(speech.dev_clean(1))
-    print("\nthe other half of dev-clean")
-    for name, assessor in assessors.items():
-        judged = [(example, words_of(assessor, example)) for example in examples]
-        long = [
-            (each.speaker, word) for each, words in judged for word in words if is_polysyllable(word.expected)
+def learners(bench: Bench) -> None:
+    """The speakers whom nothing has heard; and all, the others each by the networks that left them out."""
+    read = partial(build_detectors.learner_source, bench.default.aligner, bench.corpora, bench.scores)
+    unheard, trained = read(held_out=True).examples, read(held_out=False)
+    folds = assign_folds([trained])
+    for name in SHIPPED:
+        assessor = bench.assessors[name]
+        found = {each: words_of(assessor, each) for each in unheard}
+        report_learners(f"{name}, unheard learners", found)
+        whole, sound = assessor.detector, assessor.detector.model
+        models = [sound.only(fold) if isinstance(sound, Blend) else sound for fold in range(FOLDS)]
+        heard = [
+            (each, mismatches(each.measured.words, detect(models[fold], each.measured.cues)))
+            for each, fold in folds.items()
         ]
-        speakers = [speaker for speaker, _ in long]
-        for verdict in ("fail", "unscored"):
-            print(f"  {name}: {verdict} {rate([word.verdict == verdict for _, word in long], speakers)}")
-        print(f"  {name}: doubtful {rate([word.doubtful for _, word in long], speakers)}")
-        print("  ", Counter(word.reason for _, word in long))
-        patterns = [
-            (each.speaker, own, words[at].detected) for each, words in judged for at, own in unambiguous(each)
-        ]
-        syllable_accuracy(name, [result for result in patterns if result[2]])
-    guess = no_audio_baseline(training, speech.aligner.model.language)
-    guesses = [
-        (each.speaker, own, guess(each, at, len(own))) for each in examples for at, own in unambiguous(each)
+        for fold, model in enumerate(models):
+            errors = calibrate([pair for pair in heard if folds[pair[0]] != fold])
+            assessor.detector = replace(whole, model=model, errors=errors)
+            found |= {each: words_of(assessor, each) for each in folds if folds[each] == fold}
+        assessor.detector = whole
+        report_learners(f"{name}, all learners", found)
+
+
+def report_learners(title: str, found: dict[Example, Sequence[AssessedWord]]) -> None:
+    rows = [
+        (each.speaker, word, each.judgements[at].votes)
+        for each in found
+        for at, word in enumerate(found[each])
     ]
-    syllable_accuracy("no audio", guesses)
-
-
-def text_only(examples: list[Example]) -> tuple[np.ndarray, list[str], list[str], np.ndarray]:
-    """The error model's inputs for each written word, with no audio: letters stand in for phones."""
-    rows = []
-    for example in examples:
-        features = np.zeros((len(example.measured.words), len(FEATURES)))
-        for word, row in zip(example.measured.words, features, strict=True):
-            row[FEATURES.index("polysyllable")] = is_polysyllable(word.expected)
-            row[FEATURES.index("phones")] = np.log1p(len(word.word))
-        by_index = {
-            word.index: (row, word.word) for word, row in zip(example.measured.words, features, strict=True)
-        }
-        rows += [(*by_index[index], example.speaker, example.judgements[index].votes) for index in by_index]
-    features, words, speakers, votes = zip(*rows, strict=True)
-    return np.array(features), list(words), list(speakers), np.array(votes)
-
-
-def learners(speech: DetectorCorpora, sources: list[Source]) -> None:
-    """Five times: train, set the threshold and calibrate without a fifth of the speakers, and score those."""
-    model, everyone = speech.aligner.model, next(each for each in sources if each.name == LEARNERS)
-    names = sorted({example.speaker for example in everyone.examples})
-    words, without_audio, scored = defaultdict(list), [], []
-    for fold in range(FOLDS):
-        unseen = set(names[fold::FOLDS])
-        kept, test = (
-            [each for each in everyone.examples if (each.speaker in unseen) == side] for side in (0, 1)
-        )
-        training = [replace(each, examples=kept) if each is everyone else each for each in sources]
-        for name in SHIPPED:
-            assessor = Assessor(model, detector=train(name, training, model, speech.jobs).detector)
-            words[name] += [word for example in test for word in words_of(assessor, example)]
-        features, spellings, speakers, votes = text_only(test)
-        without_audio += train_error_model(*text_only(kept)).probabilities(features, spellings).tolist()
-        scored += zip(speakers, votes, strict=True)
-    speakers, votes = map(np.array, zip(*scored, strict=True))
-    wrong, long = votes > 0.5, np.array([is_polysyllable(word.expected) for word in words["default"]])
+    speakers, votes = np.array([row[0] for row in rows]), np.array([row[2] for row in rows])
+    wrong, long = votes > 0.5, np.array([is_polysyllable(word.expected) for _, word, _ in rows])
+    failed = np.array([word.verdict == "fail" for _, word, _ in rows])
+    for group, members in (("", votes >= 0), (", passed by all", votes == 0), (", wrong for most", wrong)):
+        report(title + group, [row[:2] for row, member in zip(rows, members, strict=True) if member])
+    print("  precision of fail", rate(wrong[failed], speakers[failed]), end="; ")
+    print("of failing everything", rate(wrong[long], speakers[long]))
+    errors = np.array([word.error_probability for _, word, _ in rows])
+    print("  correlation", ranking(correlation, errors, wrong, speakers), end="; ")
+    print("of being a polysyllable", ranking(correlation, 1.0 * long, wrong, speakers), end="; ")
+    print("AUC", ranking(area_under_curve, errors[long], wrong[long], speakers[long]))
+    names = np.unique(speakers)
+    scored = long & np.array([word.outcome not in (*UNSCORED, "unclear") for _, word, _ in rows])
+    ours, theirs = (
+        np.array([values[among & (speakers == name)].mean() for name in names])
+        for values, among in ((failed, scored), (votes, long))
+    )
     print(
-        f"\nspeechocean762: {len(wrong)} words, {wrong.sum()} wrong; {wrong[long].sum()} of {long.sum()} long"
+        f"  rank correlation of {len(names)} learners",
+        ranking(lambda *both: spearmanr(*both)[0], ours, theirs, names),
     )
-    scores = {name: [word.error_probability for word in own] for name, own in words.items()}
-    for name, values in (scores | {"no audio": without_audio}).items():
-        auc = ranking(area_under_curve, np.array(values)[long], wrong[long], speakers[long])
-        print(f"  {name}: AUC {auc}; correlation {ranking(correlation, np.array(values), wrong, speakers)}")
-    for name, own in words.items():
-        failed, unscored = (np.array([word.verdict == each for word in own]) for each in ("fail", "unscored"))
-        for label, members in (("all passed", votes == 0), ("recall", wrong)):
-            print(f"  {name}: {label}: fail {rate(failed[long & members], speakers[long & members])}")
-        print(f"  {name}: precision {rate(wrong[failed], speakers[failed])}")
-        print(f"  {name}: accuracy {rate((failed == wrong)[long], speakers[long])}")
-        print(f"  {name}: unscored {rate(unscored[long], speakers[long])}")
-    print(f"  passing everything: accuracy {rate(~wrong[long], speakers[long])}")
-    sound = np.array([word.mismatch_probability for word in words["default"]], float)
-    heard = ~np.isnan(sound)
-    auc = ranking(area_under_curve, sound[heard], wrong[heard], speakers[heard])
-    print(f"  mismatch_probability alone: AUC {auc} on {wrong[heard].sum()} of {heard.sum()} scored words")
-    predicted = np.array(scores["default"])
     for low, high in ((0, 0.01), (0.01, 0.05), (0.05, 0.2), (0.2, 1.01)):
-        members = (low <= predicted) & (predicted < high)
-        print(f"  from {low}: {predicted[members].mean():.1%}, {rate(wrong[members], speakers[members])}")
+        if (members := (low <= errors) & (errors < high)).any():
+            predicted, observed = errors[members].mean(), rate(wrong[members], speakers[members])
+            print(f"  {members.sum()} from {low}: {predicted:.1%} predicted, {observed} wrong")
 
 
-def ranking(measure, scores: np.ndarray, wrong: np.ndarray, speakers: np.ndarray) -> str:
+def ranking(measure, scores: np.ndarray, truth: np.ndarray, speakers: np.ndarray) -> str:
     return format_estimate(
-        bootstrap(lambda drawn: measure(scores[drawn], wrong[drawn]), speakers), percent=False
+        bootstrap(lambda drawn: measure(scores[drawn], truth[drawn]), speakers), percent=False
     )
 
 
-def wrong_texts(speech: DetectorCorpora, assessor: Assessor) -> None:
-    """Recordings with another one's text, each as a speaker of its own; and noise."""
-    rng = np.random.default_rng(0)
-    corpora = {"dev-clean": speech.dev_clean(1), "speechocean762": speech.read("speechocean762/train")}
-    voice = speech.read("moved-stress/test-en_GB-cori-high")
-    corpora["one word"] = Corpus(tuple(one for one in voice.utterances if "-alone-" in one.id))
-    print("\nrecordings in which any word passes")
-    for name, corpus in corpora.items():
-        drawn = [corpus.utterances[index] for index in rng.permutation(len(corpus.utterances))[:301]]
-        swapped = [
-            replace(one, text=other.text, speaker=one.id)
-            for one, other in pairwise(drawn)
-            if one.text != other.text
-        ]
-        assessments, _ = assessor.assess_corpus(Corpus(tuple(swapped)), jobs=speech.jobs)
-        passing = [[word.word for word in each.words if word.verdict == "pass"] for each in assessments]
-        print(f"  {name}, wrong text: {sum(map(bool, passing))} of {len(passing)}", *filter(None, passing))
-    passes = 0
-    for number in range(100):
-        spectrum = np.fft.rfft(rng.normal(size=rng.integers(8000, 64000)))
-        noise = np.fft.irfft(spectrum / np.arange(1, len(spectrum) + 1) ** (number % 3 / 2))
-        text = corpora["one word" if number % 2 else "speechocean762"].utterances[number].text
-        words = assessor.assess(
-            noise / np.abs(noise).max() * 10 ** rng.uniform(-3, 0), text, rate=16000
-        ).words
-        passes += any(word.verdict == "pass" for word in words)
-    print(f"  white, pink and brown noise: {passes} of 100")
+def speed(bench: Bench) -> None:
+    one = min(bench.read("degraded/clean"), key=lambda one: abs(len(read_audio(one.audio, 16000)) - 80_000))
+    samples, times = read_audio(one.audio, 16000), []
+    for _ in range(21):
+        started = time.process_time()
+        bench.default.assess(samples, one.text or "", rate=16000)
+        times.append(time.process_time() - started)
+    print(f"{len(samples) / 16000:.1f} s of speech: a median of {1000 * np.median(times):.0f} ms of CPU time")
 
 
-def single_words(speech: DetectorCorpora, assessor: Assessor) -> None:
-    """The price of never passing a wrong text: right words, cut from between their sentence's own pauses."""
-    unheard_learners = set(sorted(speakers_of(learners := speech.read("speechocean762/train")))[2::5])
-    print("\nright single words that are not heard")
-    for name, corpus in (
-        ("dev-clean", speech.dev_clean(1)),
-        ("learners", of_speakers(learners, unheard_learners)),
-    ):
-        missed, speakers = [], []
-        alignments, _ = align_corpus(corpus, speech.aligner, jobs=speech.jobs)
-        for one in corpus.utterances:
-            words = alignments[one.id].words
-            if word := next((word for word in words if len(word.syllables) > 1 and word.heard), None):
-                cuts = [round(16000 * time) for time in (words[0].start, word.start, word.end, words[-1].end)]
-                samples = np.concatenate(np.split(read_audio(one.audio, 16000), cuts)[::2])
-                missed.append(assessor.assess(samples, word.word, rate=16000).words[0].reason == NOT_HEARD)
-                speakers.append(one.speaker)
-        print(f"  {name}: {rate(missed, speakers)}")
+def without_encoder(assessor: Assessor) -> Assessor:
+    """The default detector's plain half, as it runs beside a model that lacks its encoder."""
+    whole = assessor.detector
+    plain = replace(whole, model=whole.model.plain, thresholds=whole.encoder.thresholds_without, encoder=None)
+    return Assessor(assessor.aligner.model, detector=plain)
 
 
 def main() -> None:
-    speech = DetectorCorpora(Path(sys.argv[1]), Path(sys.argv[2]), StressNeutralAligner())
-    assessors, sources = {name: Assessor(detector=name) for name in SHIPPED}, speech.sources()
-    moved_stress(speech, assessors, "test-am_puck")
-    for voice in PIPER_SHARES:
-        others = [source for source in sources if source.name != voice]
-        without = train("default", others, speech.aligner.model, speech.jobs).detector
-        moved_stress(speech, assessors | {"default": Assessor(detector=without)}, f"test-{voice}")
-    stress_pairs(speech, assessors)
-    natives(speech, assessors, sources[0])
-    wrong_texts(speech, assessors["default"])
-    single_words(speech, assessors["default"])
-    learners(speech, sources)
+    parts = {part.__name__: part for part in (rooms, alone, moved, pairs, unsaid, learners, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("scores", type=Path)
+    parser.add_argument("parts", nargs="*", choices=parts, metavar="PART", help=", ".join(parts))
+    options = parser.parse_args()
+    assessors = {name: Assessor(detector=name) for name in SHIPPED}
+    bench = Bench(
+        options.corpora, options.scores, assessors | {"no encoder": without_encoder(assessors["default"])}
+    )
+    print("| Speech | Words | Right | Fail | Unclear | Unscored |")
+    for name in options.parts or parts:
+        parts[name](bench)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import random
 import re
+import zlib
 from dataclasses import dataclass
 
 _NUCLEUS = re.compile(r"([ˈˌ]?)(aɪ|aʊ|eɪ|ɔɪ|oʊ|əʊ|eə|iə|ɪə|ʊə|n̩|[aæɑɐɒeɛəɚɜiɪᵻoɔuʊʌ]ː?)")
@@ -16,6 +17,11 @@ class Said:
 
     phonemes: str
     pattern: str
+
+
+def is_test_word(word: str) -> bool:
+    """A fifth of all words are never said with moved stress in training."""
+    return zlib.crc32(word.encode()) % 5 == 0
 
 
 def pattern_of(phonemes: str) -> str:

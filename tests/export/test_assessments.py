@@ -67,6 +67,8 @@ def test_a_doubtful_word_is_unclear_and_never_passed():
     failed = assessment_of("a")
     doubtful = replace(failed, words=(replace(failed.words[0], verdict="pass", doubtful=True),))
     assert "  unclear " in format_assessment(doubtful)
+    assert [each.to_json()["words"][0]["outcome"] for each in (failed, doubtful)] == ["wrong", "unclear"]
+    assert format_word_csv([doubtful]).splitlines()[1].endswith(",unclear")
     summary = summarise([failed, doubtful])
     (counts,) = json.loads(format_summary_json(summary))["speakers"]
     assert [counts[key] for key in ("passed", "failed", "unclear", "unheard", "interval")] == [

@@ -8,9 +8,14 @@ import pytest
 import soundfile
 import soxr
 
+from asr.acoustic.neural import encoder
+from asr.alignment import Speech
+from asr.alignment.aligner import FEWEST_MIXTURE_SECONDS
 from asr.cli.main import main
 from asr.corpus import read_corpus
+from asr.features.prosody import track_prosody
 from asr.stress.assessor import Assessor
+from asr.stress.tracks import track_speech
 from asr.stress.variants import agrees_with_stem, neutral_variants
 from lexicon import InputError, Language, Lexicon, english
 
@@ -163,6 +168,30 @@ def test_level_rate_band_and_a_late_start_keep_the_verdicts(assessor, moved_spee
     takes = [(moved_speech / 100 + 0.1, 16000), (late, 16000)]
     takes += [(soxr.resample(moved_speech, 16000, rate), rate) for rate in (8000, 44100)]
     assert [verdicts(assessor.assess(samples, TEXT, rate=rate)) for samples, rate in takes] == [plain] * 4
+
+
+def test_the_audio_is_encoded_once_and_the_embeddings_count(assessor, speech, monkeypatch):
+    calls, encode_window = [], encoder.encode_window
+    monkeypatch.setattr(encoder, "encode_window", lambda *given: calls.append(1) or encode_window(*given))
+    banana = assessor.assess(speech, TEXT, rate=16000).words[1]
+    assert len(calls) == 1
+    plain = replace(assessor.detector, model=assessor.detector.model.plain, encoder=None)
+    assert Assessor(detector=plain).assess(speech, TEXT, rate=16000).words[1].syllables != banana.syllables
+
+
+def test_a_speakers_other_recordings_do_not_change_a_verdict(assessor, demo):
+    """There is enough of this speaker for `align` to use the mixtures."""
+    together = tuple(replace(one, speaker="one") for one in demo.utterances[:20])
+    assessments, _ = assessor.assess_corpus(replace(demo, utterances=together), jobs=1)
+    assert sum(each.duration for each in assessments) > FEWEST_MIXTURE_SECONDS
+    assert assessor.assess_corpus(replace(demo, utterances=together[:1]), jobs=1)[0][0] in assessments
+
+
+def test_a_long_recordings_tracks_equal_those_of_the_whole(speech):
+    samples = np.resize(speech, 92 * 16000 + 77)
+    whole, pieces = track_prosody(samples), track_speech(Speech(16000, samples))
+    assert np.allclose(pieces.bands, whole.bands, atol=1e-3)
+    assert np.isclose(pieces.pitch, whole.pitch, rtol=1e-3).mean() > 0.995
 
 
 def test_a_segment_is_measured_in_its_own_stretch_of_the_file(assessor, moved_speech, tmp_path):

@@ -22,6 +22,11 @@ def syllable(spelling, expected, detected, **changes):
         ({"phones": ("T", "AX", "L")}, "vowel", 'Give "tel" a full, clear vowel'),
         ({"pitch": None}, None, 'Make "tel" stand out more'),
         ({"pitch": 60.0}, None, 'Make "tel" stand out more'),
+        (
+            {"duration": 0.085, "loudness": -22.0, "pitch": 112.0},
+            None,
+            'Make "tel" stand out more than "ho".',
+        ),
     ],
 )
 def test_feedback_names_the_cue_that_differed_most(changes, cue, advice):
@@ -31,6 +36,14 @@ def test_feedback_names_the_cue_that_differed_most(changes, cue, advice):
     assert named == cue
 
 
+@pytest.mark.parametrize(
+    ("first", "last", "cue"), [(0.1, 0.15, None), (0.1, 0.2, "duration"), (0.02, 0.04, None)]
+)
+def test_advice_allows_for_final_lengthening_and_for_the_frame_step(first, last, cue):
+    syllables = [syllable("pho", "P", "N", duration=first), syllable("to", "N", "P", duration=last)]
+    assert correct(syllables, "AX", doubtful=False)[1] == cue
+
+
 def test_feedback_on_secondary_stress_and_on_doubt():
     same_primary = [syllable("foot", "P", "P"), syllable("ball", "S", "N")]
     assert correct(same_primary, "AX", doubtful=False)[0].startswith("You said FOOT-ball; it is FOOT-ˌball.")
@@ -38,5 +51,5 @@ def test_feedback_on_secondary_stress_and_on_doubt():
     exchanged = [syllable("foot", "P", "S"), syllable("ball", "S", "P")]
     assert praise(exchanged) == "Acceptable: you said foot-BALL; FOOT-ball is better."
     assert correct(exchanged, "AX", doubtful=True)[0].startswith(
-        "The stress was not distinct; it is FOOT-ball."
+        "Unclear: the stress was not distinct; it is FOOT-ball."
     )

@@ -30,16 +30,16 @@ def run(
         typer.Option(
             "--share",
             metavar="X",
-            help="Each corpus's share of training, in turn; 0 for the threshold only.  [default: equal]",
+            help="Each corpus's share of training, in turn; 0 for the thresholds only.  [default: equal]",
         ),
     ] = None,
     false_alarms: Annotated[
         float, typer.Option(metavar="RATE", help="The share of each corpus's right words that may fail.")
-    ] = 0.06,
+    ] = 0.02,
     paper: Annotated[bool, typer.Option("--paper", help="Train the 2012 paper's detector.")] = False,
     steps: Annotated[
         int, typer.Option(min=10, max=100_000, metavar="N", help="Updates of each network.")
-    ] = 8000,
+    ] = 4000,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Of the networks' random start.")] = 0,
     model: ModelOption = None,
     lexicon: AddedLexiconOption = None,
@@ -94,5 +94,6 @@ def run(
         )
     rows = [(each.name, each.words, percent(each.false_alarms)) for each in training.sources]
     table = format_table(("Corpus", "Right polysyllables", "Failed when held out"), rows)
-    console.emit(f"{table}Threshold: {training.detector.threshold:.3f}", None)
+    thresholds = ", ".join(f"{value:.3f} ({name})" for name, value in training.detector.thresholds.items())
+    console.emit(f"{table}Thresholds: {thresholds}", None)
     console.finish(failures)

@@ -6,9 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from asr.alignment.embeddings import PhoneEmbeddings
 from asr.features.prosody import BAND_EDGES, FRAMES_PER_SECOND, Prosody, span_frames
 from asr.stress.measurements import local_mean, pitch_contour, span_means, span_peaks
 from lexicon import Language, Pronunciation, syllabify
+
+STRUCTURE_CUES = 7
+"""The first columns of `Cues.sound`: a syllable's place, the pauses around its word, and its consonants."""
 
 # Only bands that a telephone passes describe vowel quality, so that the channel matters little.
 _QUALITY_BANDS = slice(BAND_EDGES.index(300), BAND_EDGES.index(3150))
@@ -39,6 +43,8 @@ class Cues:
     """(syllables, 3) log nucleus duration, log maximum loudness and differential pitch."""
     sound: np.ndarray
     """(syllables, features) float32, for the network."""
+    embeddings: np.ndarray
+    """(syllables, width) float16: the encoder's mean over the vowel. Without an encoder the width is 0."""
 
     @property
     def lengths(self) -> np.ndarray:
@@ -48,7 +54,7 @@ class Cues:
     def select(self, words: np.ndarray) -> Cues:
         """The cues of the words with these indices."""
         offsets, rows = select_rows(self.offsets, words)
-        return Cues(offsets, self.paper[rows], self.sound[rows])
+        return Cues(offsets, self.paper[rows], self.sound[rows], self.embeddings[rows])
 
 
 def select_rows(offsets: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -69,6 +75,7 @@ def join_cues(parts: Sequence[Cues]) -> Cues:
         offsets_of(np.concatenate([part.lengths for part in parts])),
         np.concatenate([part.paper for part in parts]),
         np.concatenate([part.sound for part in parts]),
+        np.concatenate([part.embeddings for part in parts]),
     )
 
 
@@ -99,7 +106,12 @@ def following(rows: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return shifted
 
 
-def measure_cues(prosody: Prosody, words: Sequence[TimedWord], language: Language) -> Cues:
+def measure_cues(
+    prosody: Prosody,
+    words: Sequence[TimedWord],
+    language: Language,
+    embeddings: PhoneEmbeddings | None = None,
+) -> Cues:
     """The cues of every word of an utterance, in order; there must be at least one."""
     offsets, times, structure = syllable_layout(words, language)
     syllable, vowel = span_frames(prosody, times[:, [0, 3]]), span_frames(prosody, times[:, 1:3])
@@ -122,7 +134,10 @@ def measure_cues(prosody: Prosody, words: Sequence[TimedWord], language: Languag
         _phone_features(words, language, offsets),
     ]
     sound = np.concatenate(columns, axis=1, dtype=np.float32)
-    return Cues(offsets, _paper_measurements(prosody, pitch, times, vowel), sound)
+    vectors = (
+        embeddings.at(times[:, 1:3].mean(axis=1)) if embeddings else np.empty((len(times), 0), np.float16)
+    )
+    return Cues(offsets, _paper_measurements(prosody, pitch, times, vowel), sound, vectors)
 
 
 def pauses_after(words: Sequence[TimedWord]) -> list[float]:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -101,10 +101,12 @@ def _versions(measured: MeasuredUtterance, language: Language, rng: np.random.Ge
     ]
     for prosody, words in ((measured.prosody, said), augment(measured.prosody, said, language, rng)):
         augmented = words is not said
-        whole = measure_cues(prosody, words, language) if augmented else measured.cues
-        yield Version(range(len(words)), whole, augmented)
-        for row in alone:
-            yield Version((row,), measure_cues(prosody, [words[row]], language), augmented)
+        for rows in (range(len(words)), *((row,) for row in alone)):
+            cues = measured.cues.select(np.array(rows))
+            if augmented or len(rows) < len(words):
+                changed = measure_cues(prosody, [words[row] for row in rows], language)
+                cues = replace(changed, embeddings=cues.embeddings)
+            yield Version(rows, cues, augmented)
 
 
 def augment(

@@ -1,8 +1,8 @@
-"""A detector: a model of the sound, the threshold for failing a word, and the calibration. And its file."""
+"""A detector: a model of the sound, the thresholds for failing a word, and the calibration. And its file."""
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -14,36 +14,53 @@ from asr.bundled import DATA
 from asr.features.pitch import RATE
 from asr.features.prosody import track_prosody
 from asr.storage.archive import damaged, read_archive, write_archive
-from asr.stress.criteria import DEFAULT_CRITERION
+from asr.stress.criteria import CRITERIA, DEFAULT_CRITERION
 from asr.stress.detector.cues import Cues, TimedWord, measure_cues
 from asr.stress.detector.error_model import FEATURES, ErrorModel
-from asr.stress.detector.network import Ensemble, probabilities
+from asr.stress.detector.network import Blend, Ensemble, probabilities
 from asr.stress.detector.posterior import Posterior
 from asr.stress.detector.prominence_model import ProminenceModel
 from asr.stress.utterances import MeasuredWord
 from lexicon import InputError, Language
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """A change to the cues or to the error model's features needs a new version."""
 
 SHIPPED = {name: DATA / "detector" / f"{name}.detector" for name in ("default", "paper")}
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError)
 
-SoundModel = Ensemble | ProminenceModel
-_KINDS: dict[str, type[SoundModel]] = {"network": Ensemble, "paper": ProminenceModel}
+SoundModel = Blend | Ensemble | ProminenceModel
+_KINDS: dict[str, type[SoundModel]] = {"blend": Blend, "network": Ensemble, "paper": ProminenceModel}
+
+
+@dataclass(frozen=True)
+class NeededEncoder:
+    """The encoder whose embeddings a `Blend` reads, and the thresholds of its plain half for other models."""
+
+    identity: str
+    thresholds_without: Mapping[str, float]
 
 
 @dataclass(frozen=True, eq=False)
 class Detector:
-    """A word fails if its detected pattern does, with a mismatch probability above `threshold`."""
+    """A word fails if its detected pattern does, and the detector `is_sure`."""
 
     language: str
     vowels: tuple[str, ...]
     model: SoundModel
-    threshold: float
+    thresholds: Mapping[str, float]
+    """By criterion: the mismatch probability that a word must exceed to fail."""
     errors: ErrorModel
     acoustic_model: str | None
     """The `Model.identity` of the model that aligned its training speech, if that is known."""
+    encoder: NeededEncoder | None = None
+
+    def is_sure(self, posterior: Posterior, expected: Sequence[str], criterion: str) -> bool:
+        """Whether a word surely fails the criterion. What surely fails a more lenient one does too."""
+        return any(
+            posterior.mismatch(expected, each) > self.thresholds[each]
+            for each in CRITERIA[CRITERIA.index(criterion) :]
+        )
 
 
 def detect(model: SoundModel, cues: Cues | None) -> list[Posterior]:
@@ -73,7 +90,8 @@ def save_detector(detector: Detector, path: Path) -> None:
         "language": detector.language,
         "vowels": detector.vowels,
         "acoustic_model": detector.acoustic_model,
-        "threshold": detector.threshold,
+        "thresholds": dict(detector.thresholds),
+        "encoder": detector.encoder and vars(detector.encoder),
         "errors": {**vars(errors), "weights": errors.weights.tolist()},
     }
     try:
@@ -95,6 +113,8 @@ def load_detector(name: str | Path) -> Detector:
     if header["version"] == 1:
         header["acoustic_model"] = None  # That version named none.
     try:
+        if header["version"] < 3:
+            header |= {"thresholds": dict.fromkeys(CRITERIA, header["threshold"]), "encoder": None}
         return _checked(header, arrays)
     except _DAMAGE as error:
         raise damaged(path, "detector", error) from None
@@ -113,6 +133,10 @@ def as_detector(detector: Detector | Path | str, model: Model) -> Detector:
     if detector.acoustic_model and detector.acoustic_model != model.identity:
         message = f"{name} was made for another acoustic model, so its verdicts may be less accurate"
         warnings.warn(f"{message}; {remedy}", stacklevel=3)
+    if isinstance(blend := detector.model, Blend) and (needed := detector.encoder):
+        encoder = model.head and model.head.encoder
+        if not encoder or (encoder.identity, encoder.width) != (needed.identity, blend.width):
+            return replace(detector, model=blend.plain, thresholds=needed.thresholds_without, encoder=None)
     return detector
 
 
@@ -125,15 +149,28 @@ def _checked(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Det
         float(stored["prior_log_odds"]),
         {word: float(value) for word, value in stored["history"].items()},
     )
-    model, threshold = _KINDS[header["kind"]].from_arrays(arrays), float(header["threshold"])
+    model, thresholds = _KINDS[header["kind"]].from_arrays(arrays), _thresholds(header["thresholds"])
     language = Language.from_json({"code": header["language"], "vowels": vowels, "consonants": ()})
     word = TimedWord(vowels[:1] * 2, (0.0, 0.05, 0.1))
     cues = measure_cues(track_prosody(np.zeros(RATE // 10, np.float32)), [word], language)
+    encoder = None
+    if isinstance(model, Blend):
+        cues = replace(cues, embeddings=np.eye(2, model.width, dtype=np.float16))
+        encoder = NeededEncoder(
+            header["encoder"]["identity"], _thresholds(header["encoder"]["thresholds_without"])
+        )
     with np.errstate(all="ignore"):
         scores = model.scores(cues).reshape(2, 2)
     numbers = [*scores.ravel(), *errors.weights, errors.prior_log_odds, *errors.history.values()]
     if not np.isfinite(numbers).all():
         raise ValueError("its weights are not all finite")
-    if not (0 <= errors.ceiling <= 1 and 0 <= threshold <= 1):
-        raise ValueError("its threshold or its ceiling is no probability")
-    return Detector(language.code, vowels, model, threshold, errors, header["acoustic_model"])
+    if not 0 <= errors.ceiling <= 1:
+        raise ValueError("its ceiling is no probability")
+    return Detector(language.code, vowels, model, thresholds, errors, header["acoustic_model"], encoder)
+
+
+def _thresholds(stored: Mapping[str, Any]) -> dict[str, float]:
+    thresholds = {criterion: float(stored[criterion]) for criterion in CRITERIA}
+    if not all(0 <= threshold <= 1 for threshold in thresholds.values()):
+        raise ValueError("a threshold is no probability")
+    return thresholds

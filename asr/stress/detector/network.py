@@ -14,15 +14,29 @@ from scipy.special import expit
 from asr.acoustic.neural.layers import Adam, backward, forward, minimise, random_layer
 from asr.kernels.arrays import Floats
 from asr.parallel import Jobs, Progress, no_progress, run_all
-from asr.stress.detector.cues import Cues, following, over_word, previous, select_rows, word_mean
+from asr.stress.detector.cues import (
+    STRUCTURE_CUES,
+    Cues,
+    following,
+    over_word,
+    previous,
+    select_rows,
+    word_mean,
+)
 
-LEVELS = "PSN"
-PRIMARY, SECONDARY = LEVELS.index("P"), LEVELS.index("S")
+LEVELS = "PSN?"
+"""The last is a syllable that is not primary, and may be S or N."""
+PRIMARY, UNSTRESSED = LEVELS.index("P"), LEVELS.index("N")
+
+SECONDARY_WEIGHTS = np.array([0.4, 1, 1, 0], np.float32)
+"""By level, its weight in learning S against N. P counts as S, so that a stressed syllable which a
+neighbour outdoes is heard as secondary, and not as unstressed."""
 
 # Standardised cues are cut off here, so that one failed measurement cannot decide a word.
 _CUE_LIMIT = 4.0
 # As a file names them: the encoder's one layer, then the classifier's two.
 _LAYER_NAMES = ("encoder", "context", "output")
+_EMBEDDED = "embedded_"
 _WARM_UP_SHARE = 0.05
 
 
@@ -33,16 +47,22 @@ class Ensemble:
     mean: np.ndarray
     scale: np.ndarray
     members: tuple[Sequence[Floats], ...]
+    embedded: bool = False
+    """Whether they read the embeddings and the syllables' places, and no measured cue."""
 
     def standardise(self, cues: Cues) -> np.ndarray:
         """(syllables, features) the networks' input."""
-        return np.clip((cues.sound - self.mean) / self.scale, -_CUE_LIMIT, _CUE_LIMIT)
+        return np.clip((_features(cues, self.embedded) - self.mean) / self.scale, -_CUE_LIMIT, _CUE_LIMIT)
 
     def scores(self, cues: Cues) -> np.ndarray:
         """(syllables, 2) log-odds of primary stress, and of secondary stress against none."""
         inputs = self.standardise(cues)
         outputs = [activations(layers, inputs, cues.offsets)[-1] for layers in self.members]
         return np.mean(outputs, axis=0)[:, :-1]
+
+    def only(self, member: int) -> Ensemble:
+        """The ensemble of one of the networks."""
+        return replace(self, members=(self.members[member],))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Every weight by name, with the members along the first axis."""
@@ -60,6 +80,44 @@ class Ensemble:
             for name in _LAYER_NAMES
         ]
         return cls(arrays["mean"], arrays["scale"], tuple(zip(*stacked, strict=True)))
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """The mean of two ensembles' scores. They err on different words, and the first needs no encoder."""
+
+    plain: Ensemble
+    embedded: Ensemble
+
+    @property
+    def width(self) -> int:
+        """Of the embeddings that it reads."""
+        return len(self.embedded.mean) - STRUCTURE_CUES
+
+    def scores(self, cues: Cues) -> np.ndarray:
+        """As `Ensemble.scores`."""
+        return (self.plain.scores(cues) + self.embedded.scores(cues)) / 2
+
+    def only(self, member: int) -> Blend:
+        """The blend of one network of each ensemble."""
+        return Blend(self.plain.only(member), self.embedded.only(member))
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """Every weight by name."""
+        return self.plain.to_arrays() | {
+            _EMBEDDED + name: array for name, array in self.embedded.to_arrays().items()
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Blend:
+        """The inverse of `to_arrays`."""
+        own = {name.removeprefix(_EMBEDDED): arrays[name] for name in arrays if name.startswith(_EMBEDDED)}
+        return cls(Ensemble.from_arrays(arrays), replace(Ensemble.from_arrays(own), embedded=True))
+
+
+def _features(cues: Cues, embedded: bool) -> np.ndarray:
+    """With all the other cues too, networks on the embeddings would repeat the plain ones' errors."""
+    return np.hstack([cues.sound[:, :STRUCTURE_CUES], cues.embeddings]) if embedded else cues.sound
 
 
 def activations(
@@ -84,12 +142,12 @@ class Schedule:
 
     embedding_size: int = 128
     hidden_size: int = 96
-    steps: int = 8000
+    steps: int = 4000
     batch_words: int = 128
     learning_rate: float = 0.004
     weight_decay: float = 0.5
     dropout: float = 0.15
-    input_noise: float = 0.7
+    input_noise: float = 0.6
     seed: int = 0
 
 
@@ -100,12 +158,15 @@ def train_ensemble(
     schedule: Schedule,
     jobs: Jobs = None,
     progress: Progress = no_progress,
+    *,
+    embedded: bool = False,
 ) -> Ensemble:
     """One member for each (words,) array of `weights`, in proportion to which it draws the words.
 
     `levels` is (syllables,) indices into `LEVELS`.
     """
-    ensemble = Ensemble(cues.sound.mean(axis=0), cues.sound.std(axis=0) + np.float32(1e-3), ())
+    features = _features(cues, embedded)
+    ensemble = Ensemble(features.mean(axis=0), features.std(axis=0) + np.float32(1e-3), (), embedded)
     inputs = ensemble.standardise(cues)
     members = []
     for member in run_all(partial(_fit, inputs, cues.offsets, levels, schedule), enumerate(weights), jobs):
@@ -122,10 +183,10 @@ def fill_gradients(
     keep: np.ndarray,
     gradients: Sequence[Floats],
 ) -> None:
-    """Fill `gradients` with those of minus the log probability of the words' patterns."""
+    """Fill `gradients` with those of minus the weighted log probability of the words' patterns."""
     values = activations(layers, inputs, offsets, keep)
     primary, secondary = probabilities(values[-1], offsets)
-    errors = [primary - (levels == PRIMARY), (secondary - (levels == SECONDARY)) * (levels != PRIMARY)]
+    errors = [primary - (levels == PRIMARY), (secondary - (levels != UNSTRESSED)) * SECONDARY_WEIGHTS[levels]]
     to_hidden = backward(layers[1:], values[1:], np.column_stack(errors), gradients[1:])
     own, before, after, mean = np.hsplit(to_hidden @ layers[1][:-1].T, 4)
     to_embeddings = own + following(before, offsets) + previous(after, offsets) + word_mean(mean, offsets)

@@ -47,7 +47,7 @@ def prominence_features(cues: Cues) -> np.ndarray:
 
 
 def train_prominence_model(cues: Cues, levels: np.ndarray) -> ProminenceModel:
-    """`levels` is (syllables,): 0 for P, 1 for S and 2 for N."""
+    """`levels` is (syllables,): 0 for P, 1 for S and 2 for N. Any others are left out."""
     features = prominence_features(cues)
     overall = np.diag(features.var(axis=0) + 1e-6)
     means, whiteners, constants = [], [], []

@@ -11,11 +11,21 @@ from asr.bundled import DATA
 from asr.cli.main import main
 from asr.storage.archive import read_archive, write_archive
 from asr.stress.assessor import Assessor
+from asr.stress.criteria import CRITERIA
+from asr.stress.detector import training as training_module
 from asr.stress.detector.cues import Cues, offsets_of
 from asr.stress.detector.error_model import FEATURES, train_error_model
 from asr.stress.detector.examples import collect_examples
-from asr.stress.detector.model import SHIPPED, as_detector, detect, load_detector, save_detector
-from asr.stress.detector.network import Schedule, fill_gradients
+from asr.stress.detector.model import (
+    FORMAT_VERSION,
+    SHIPPED,
+    as_detector,
+    detect,
+    load_detector,
+    save_detector,
+)
+from asr.stress.detector.network import Blend, Ensemble, Schedule, fill_gradients
+from asr.stress.detector.posterior import Posterior
 from asr.stress.detector.prominence_model import prominence_features, train_prominence_model
 from asr.stress.detector.training import Source, train_detector
 from asr.stress.results import Judgement
@@ -34,7 +44,7 @@ def examples(assessor, demo):
 def test_gradients_agree_with_finite_differences():
     rng = np.random.default_rng(0)
     layers = [rng.normal(0, 0.4, shape).astype(np.float32) for shape in ((6, 6), (25, 7), (8, 2))]
-    offsets, levels = offsets_of([2, 4, 3]), np.array([0, 2, 1, 2, 0, 2, 2, 1, 0])
+    offsets, levels = offsets_of([2, 4, 3]), np.array([0, 2, 1, 2, 0, 3, 2, 1, 0])
     inputs, keep = rng.normal(size=(9, 5)).astype(np.float32), np.float32(2) * (rng.random((9, 6)) > 0.3)
 
     def loss(encoder, context, output):
@@ -46,7 +56,8 @@ def test_gradients_agree_with_finite_differences():
             primary, secondary = (
                 np.maximum(seen @ context[:-1] + context[-1], 0) @ output[:-1] + output[-1]
             ).T
-            total -= np.log(np.choose(said, [softmax(primary), expit(secondary), expit(-secondary)])).sum()
+            likelihoods = [softmax(primary) * expit(secondary) ** 0.4, expit(secondary), expit(-secondary), 1]
+            total -= np.log(np.choose(said, likelihoods)).sum()
         return total
 
     gradients = [np.empty_like(layer) for layer in layers]
@@ -61,7 +72,9 @@ def test_gradients_agree_with_finite_differences():
 def test_the_papers_classifier_agrees_with_scipys_gaussians():
     rng = np.random.default_rng(0)
     levels = rng.integers(3, size=60_000)
-    cues = Cues(offsets_of([4] * 15_000), rng.normal(levels[:, None], 2, (60_000, 3)), np.zeros((60_000, 0)))
+    cues = Cues(
+        offsets_of([4] * 15_000), rng.normal(levels[:, None], 2, (60_000, 3)), *np.zeros((2, 60_000, 0))
+    )
     features = prominence_features(cues)
     own = [features[levels == level] for level in range(3)]
     joint = [
@@ -105,16 +118,91 @@ def test_a_trained_detector_hears_stress_and_survives_its_file(examples, tmp_pat
     training = train_detector(
         [Source("demo", seen)], ENGLISH, paper=paper, schedule=Schedule(steps=60), jobs=1
     )
-    assert training.sources[0].false_alarms <= 0.06 and not training.calibrated
+    assert training.sources[0].false_alarms <= 0.02 and not training.calibrated
     save_detector(training.detector, tmp_path / "own")
     loaded = Assessor(detector=tmp_path / "own")
     assert loaded.detector.acoustic_model == ENGLISH.identity
-    assert loaded.detector.threshold == training.detector.threshold
+    assert loaded.detector.thresholds == training.detector.thresholds
     words = [word for each in unseen for word in loaded.judge(each.measured, "", "").words if word.detected]
     right = [word.expected[0].find("P") == word.detected.find("P") for word in words]
     assert np.mean(right) > np.mean([word.expected[0][0] == "P" for word in words]) + 0.1
     assert [word.error_probability for word in words] == pytest.approx(
         [word.mismatch_probability for word in words], abs=1e-3
+    )
+
+
+def test_only_moved_stress_lets_a_detector_read_the_embeddings(examples, tmp_path, monkeypatch):
+    monkeypatch.setattr(training_module, "MIN_MOVED_WORDS", 5)
+    schedule = Schedule(steps=5)
+
+    def train(place):
+        """With every word heard as stressed on the syllable that `place` gives."""
+        heard = [
+            replace(
+                each,
+                judgements={
+                    word.index: Judgement(0.0, place(word.expected[0]))
+                    for word in each.measured.words
+                    if not word.reason
+                },
+            )
+            for each in examples
+        ]
+        return train_detector([Source("demo", heard)], ENGLISH, schedule=schedule, jobs=1).detector
+
+    assert isinstance(train(lambda pattern: pattern).model, Ensemble)
+    detector = train(lambda pattern: pattern[::-1])
+    save_detector(detector, tmp_path / "own")
+    loaded, cues = as_detector(tmp_path / "own", ENGLISH), examples[0].measured.cues
+    assert isinstance(loaded.model, Blend) and loaded.encoder == detector.encoder
+    assert loaded.model.scores(cues) == pytest.approx(detector.model.scores(cues), abs=0.01)
+
+
+def test_each_criterion_has_a_threshold_that_limits_its_false_alarms(examples):
+    sources = [Source("training", examples[::2]), Source("thresholds", examples[1::2], 0, false_alarms=0.05)]
+    detector = train_detector(sources, ENGLISH, paper=True, false_alarms=0.9).detector
+    assert detector.thresholds["p-s-n"] > detector.thresholds["p-n"] >= detector.thresholds["a-p-n"]
+    right = [
+        (posteriors[word.row], word.expected)
+        for each in examples[1::2]
+        for posteriors in [detect(detector.model, each.measured.cues)]
+        for word in each.measured.words
+        if each.is_ordinary(word)
+    ]
+    for criterion in CRITERIA:
+        found = [one.mismatch(expected, criterion) for one, expected in right]
+        assert np.mean(np.array(found) > detector.thresholds[criterion]) <= 0.05
+
+
+def test_a_stricter_criterion_fails_whatever_a_more_lenient_one_does(assessor):
+    detector = replace(assessor.detector, thresholds={"p-s-n": 0.99, "p-n": 0.9, "a-p-n": 0.7})
+    moved, exchanged = Posterior((0.8, 0.2), (0.0, 0.0)), Posterior((0.95, 0.05), (0.0, 1.0))
+    assert [detector.is_sure(moved, ["NP"], each) for each in CRITERIA] == [True, True, True]
+    assert [detector.is_sure(exchanged, ["SP"], each) for each in CRITERIA] == [True, True, False]
+    secondary = Posterior((1.0, 0.0), (0.0, 0.95))
+    assert not detector.is_sure(secondary, ["PN"], "p-s-n")
+
+
+@pytest.mark.parametrize("head", ["none", "another encoder's"])
+def test_without_its_encoder_the_default_detector_uses_its_plain_half(assessor, moved_speech, head):
+    arrays = ENGLISH.head.encoder.arrays
+    other = replace(ENGLISH.head.encoder, arrays=arrays | {"norm": arrays["norm"] * np.float32(1.001)})
+    model = replace(ENGLISH, head=None if head == "none" else replace(ENGLISH.head, encoder=other))
+    plain = Assessor(model, detector=replace(assessor.detector, acoustic_model=None))
+    assert plain.detector.model is assessor.detector.model.plain
+    assert plain.detector.thresholds == assessor.detector.encoder.thresholds_without
+    words = plain.assess(moved_speech, "The banana is a record of photography.", rate=16000).words
+    assert [word.detected[0] for word in words if word.detected] == ["P", "P", "P"]
+
+
+def test_a_detector_of_version_2_has_one_threshold_for_every_criterion(tmp_path):
+    header, arrays = read_archive(RELEASED / "network.detector", "detector", 1)
+    del header["version"]
+    write_archive(tmp_path / "own", "detector", 2, header | {"acoustic_model": "own"}, arrays)
+    detector = load_detector(tmp_path / "own")
+    assert (detector.acoustic_model, detector.thresholds) == (
+        "own",
+        dict.fromkeys(CRITERIA, header["threshold"]),
     )
 
 
@@ -147,10 +235,10 @@ def test_the_command_trains_and_calibrates(examples, tmp_path, capsys):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_damaged_detector_or_another_language_is_refused(name, tmp_path):
-    header, arrays = read_archive(SHIPPED[name], "detector", 2)
+    header, arrays = read_archive(SHIPPED[name], "detector", FORMAT_VERSION)
     for key, array in arrays.items():
         for broken in (array[..., :0], array * np.nan):
-            write_archive(tmp_path / "broken", "detector", 2, header, arrays | {key: broken})
+            write_archive(tmp_path / "broken", "detector", FORMAT_VERSION, header, arrays | {key: broken})
             with pytest.raises(InputError, match="damaged"):
                 load_detector(tmp_path / "broken")
     with pytest.raises(InputError, match="train-detector"):
@@ -180,10 +268,12 @@ def test_a_detector_for_another_model_warns_and_works(assessor, speech, tmp_path
 def test_the_writer_refuses_what_the_reader_would(assessor, tmp_path):
     good = assessor.detector
     for change in (
-        {"threshold": 1.5},
+        {"thresholds": good.thresholds | {"p-n": 1.5}},
+        {"thresholds": {"a-p-n": 0.5}},
+        {"encoder": None},
         {"vowels": good.vowels[1:]},
         {"errors": replace(good.errors, weights=good.errors.weights[1:])},
-        {"model": replace(good.model, mean=good.model.mean * np.nan)},
+        {"model": replace(good.model.plain, mean=good.model.plain.mean * np.nan)},
     ):
         with pytest.raises(InputError, match="not written"):
             save_detector(replace(good, **change), tmp_path / "own")

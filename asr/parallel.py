@@ -26,6 +26,8 @@ Progress = Callable[[str, int, int], None]
 _EXECUTOR_WINDOW = 128
 _WINDOW_PER_THREAD = 4
 
+type _Parts = deque[tuple[Callable[[], Any], Future[Any]]]
+
 
 class _Team(threading.local):
     """The threads that may help the current one, and their number with it."""
@@ -87,21 +89,21 @@ def share_out[Item, Result](task: Callable[[Item], Result], items: Iterable[Item
         yield from map(task, items)
         return
     pool, window = _team.pool, _WINDOW_PER_THREAD * _team.threads
-    # The parts wait here and not in the pool's queue, which would keep them until a thread is free.
-    unstarted: deque[tuple[Item, Future[Result]]] = deque()
+    # The task and its parts wait here, as the pool's queue would keep their arrays until a thread is free.
+    unstarted: _Parts = deque()
     waiting: deque[Future[Result]] = deque()
 
     def next_result() -> Result:
-        while not waiting[0].done() and _run_next(task, unstarted):
+        while not waiting[0].done() and _run_next(unstarted):
             pass
         return waiting.popleft().result()
 
     try:
         for item in items:
             waiting.append(Future())
-            unstarted.append((item, waiting[-1]))
+            unstarted.append((partial(task, item), waiting[-1]))
             if len(waiting) > 1:
-                pool.submit(_run_next, task, unstarted)
+                pool.submit(_run_next, unstarted)
             if len(waiting) >= window:
                 yield next_result()
         while waiting:
@@ -110,14 +112,14 @@ def share_out[Item, Result](task: Callable[[Item], Result], items: Iterable[Item
         unstarted.clear()
 
 
-def _run_next(task: Callable[[Any], Any], unstarted: deque[tuple[Any, Future[Any]]]) -> bool:
+def _run_next(unstarted: _Parts) -> bool:
     """Do the first part that no thread has taken. Returns whether there was one."""
     try:
-        item, future = unstarted.popleft()
+        part, future = unstarted.popleft()
     except IndexError:
         return False
     try:
-        future.set_result(task(item))
+        future.set_result(part())
     except Exception as error:
         future.set_exception(error)
     return True

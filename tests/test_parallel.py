@@ -1,4 +1,5 @@
 import threading
+import weakref
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
@@ -86,3 +87,23 @@ def test_parts_are_made_only_a_little_ahead_and_an_error_comes_in_its_turn():
         return next(items)
 
     assert next(run_all(task, [iter(range(1000))], 2)) < 20
+
+
+def test_a_finished_task_is_freed_while_other_threads_are_busy():
+    done = threading.Event()
+
+    def work(is_first):
+        if not is_first:
+            return done.wait(10)
+
+        def task(item):
+            return item
+
+        watched = weakref.ref(task)
+        list(share_out(task, range(3)))
+        del task
+        is_freed = watched() is None
+        done.set()
+        return is_freed
+
+    assert list(run_all(work, [False, True], 2)) == [True, True]

@@ -11,7 +11,7 @@ from asr.alignment.records import Alignment
 from asr.alignment.script import Variants
 from asr.alignment.turns import place_turns
 from asr.corpus import Corpus, Failure, Utterance
-from asr.corpus.audio.speech import Speech, open_speech
+from asr.corpus.audio.speech import Speech, open_utterance
 from asr.corpus.channels import may_have_channels, with_own_channels
 from asr.corpus.speakers import speaker_groups
 from asr.parallel import Jobs, Progress, no_progress, run_all
@@ -133,7 +133,7 @@ def align_group[Result](
     ready: dict[str, Prepared] = {}
     for one in group:
         try:
-            speech = open_speech(one.audio, aligner.model.front_end.rate, one.start, one.end, one.channel)
+            speech = open_utterance(one, aligner.model.front_end.rate)
             ready[one.id] = aligner.prepare(speech, one.text or "", variants)
         except InputError as error:
             results[one.id] = Failure(one.id, str(error))

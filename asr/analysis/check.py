@@ -140,7 +140,7 @@ def _listen(utterance: Utterance) -> _AudioFacts | Failure:
     blocks = []  # each block's length, its peak, and its samples near that peak
     try:
         rate = audio_info(utterance.audio).rate
-        for block in stream_audio(utterance.audio, rate, utterance.start, utterance.end):
+        for block in stream_audio(utterance.audio, rate, utterance.start, utterance.end, utterance.channel):
             level = np.abs(block)
             top = float(level.max())
             blocks.append((len(block), top, int(np.count_nonzero(level >= _NEAR_PEAK * top))))

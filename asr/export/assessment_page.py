@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import soundfile
 
-from asr.corpus import Utterance, read_audio
+from asr.corpus import Utterance
+from asr.corpus.audio.speech import read_utterance
 from asr.corpus.learners import LeftOut
 from asr.export.assessment_tables import MISSED_WORDS_SHOWN
 from asr.export.learner_ranking import MIN_SCORED_WORDS, RankedLearner, rank_learners
@@ -54,7 +55,7 @@ def encode_takes(
 
     def take(assessment: Assessment) -> Take:
         utterance = by_id[assessment.id]
-        samples = read_audio(utterance.audio, RATE, utterance.start, utterance.end, utterance.channel)
+        samples = read_utterance(utterance, RATE)
         return Take(assessment, utterance.start, _encode(samples))
 
     return list(run_all(take, assessments, jobs))

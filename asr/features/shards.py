@@ -16,7 +16,8 @@ from typing import Any
 
 import numpy as np
 
-from asr.corpus import Corpus, Failure, Utterance, audio_duration, fingerprint, read_audio
+from asr.corpus import Corpus, Failure, Utterance, audio_duration, fingerprint
+from asr.corpus.audio.speech import read_utterance
 from asr.corpus.speakers import speaker_groups
 from asr.features.augmentation import Augmentation, augmented_features
 from asr.features.frontend import FrontEnd, Statics, normalise, project
@@ -180,7 +181,7 @@ def _extract(
 
 def _read(one: Utterance, front_end: FrontEnd, copies: tuple[Augmentation, ...]) -> list[Statics] | Failure:
     try:
-        samples = read_audio(one.audio, front_end.rate, one.start, one.end, one.channel)
+        samples = read_utterance(one, front_end.rate)
         return [augmented_features(samples, front_end, copy, one.speaker) for copy in copies]
     except InputError as error:
         return Failure(one.id, str(error))

@@ -11,7 +11,7 @@ from asr.acoustic import Model, Weights
 from asr.acoustic.model import Head
 from asr.acoustic.neural.encoder import encode
 from asr.corpus import Corpus, Failure, Utterance, fingerprint
-from asr.corpus.audio.speech import open_speech
+from asr.corpus.audio.speech import open_utterance
 from asr.features.shards import Shard, cache_folder, extract_features
 from asr.lm import Bigram
 from asr.parallel import Jobs, Progress, no_progress, run_all
@@ -85,7 +85,7 @@ def _decode_batch(
     found: _Results = {}
     for one in batch:
         try:
-            speech = open_speech(one.audio, recognizer.model.front_end.rate, one.start, one.end)
+            speech = open_utterance(one, recognizer.model.front_end.rate)
             if cache is None or speech.is_long:
                 found[one.id] = recognizer.recognise_speech(speech, alternatives)
                 continue

@@ -11,7 +11,7 @@ from asr.acoustic.scorer import Scorer
 from asr.acoustic.scores import FrameScores
 from asr.acoustic.vocabulary import Vocabulary, make_vocabulary
 from asr.corpus import Utterance
-from asr.corpus.audio.speech import open_speech
+from asr.corpus.audio.speech import open_utterance
 from asr.corpus.speakers import speaker_groups
 from asr.kernels.arrays import Ints
 from asr.parallel import run_all
@@ -72,7 +72,7 @@ def _measure_group[Result](
     statics, embeddings = {}, []
     for one, words in sentences.items():
         with suppress(InputError):
-            speech = open_speech(one.audio, first.model.front_end.rate, one.start, one.end, one.channel)
+            speech = open_utterance(one, first.model.front_end.rate)
             if words and not speech.is_long:
                 samples = speech.samples()
                 statics[one] = first.analyse(samples)

@@ -14,8 +14,8 @@ from asr.alignment.corpus import adaptation_groups
 from asr.alignment.fitting import Passage
 from asr.alignment.records import Alignment
 from asr.alignment.script import make_script
-from asr.corpus import Failure, Utterance, read_audio
-from asr.corpus.audio.speech import Speech, open_speech
+from asr.corpus import Failure, Utterance
+from asr.corpus.audio.speech import Speech, open_utterance, read_utterance
 from asr.export.measures import by_speaker, measure_speakers
 from asr.export.recordings import AlignedUtterance, Measures
 from asr.export.rows import place_in_word
@@ -155,7 +155,7 @@ def _prepare(
 ) -> Iterator[tuple[Utterance, Prepared]]:
     for one, texts in candidates.items():
         try:
-            speech = open_speech(one.audio, aligner.model.front_end.rate, one.start, one.end)
+            speech = open_utterance(one, aligner.model.front_end.rate)
             if texts and not speech.is_long:
                 yield one, aligner.prepare(speech, texts[0])
         except InputError:
@@ -180,4 +180,4 @@ def _read(
 def _prosody(utterance: Utterance, speech: Speech) -> Prosody:
     if speech.rate == RATE:
         return track_prosody(speech.samples())
-    return track_prosody(read_audio(utterance.audio, RATE, utterance.start, utterance.end))
+    return track_prosody(read_utterance(utterance, RATE))

@@ -17,7 +17,7 @@ from asr.alignment.corpus import adaptation_groups
 from asr.alignment.fitting import Fit, Passage, whole_script
 from asr.alignment.script import Variants, make_script
 from asr.corpus import Utterance
-from asr.corpus.audio.speech import Speech, open_speech
+from asr.corpus.audio.speech import Speech, open_utterance
 from asr.features.degradation import degrade
 from asr.features.filterbank import FRAME_RATE
 from asr.kernels.arrays import Doubles
@@ -147,7 +147,7 @@ def _prepared(
 ) -> Iterator[Prepared]:
     for one in group:
         try:
-            speech = open_speech(one.audio, aligner.model.front_end.rate, one.start, one.end, one.channel)
+            speech = open_utterance(one, aligner.model.front_end.rate)
             if random and not speech.is_long:
                 speech = replace(speech, held=degrade(speech.samples(), random, [speech.samples()[::-1]]))
             if not speech.is_long:

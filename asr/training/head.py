@@ -15,7 +15,8 @@ from asr.acoustic.neural.encoder import RATE, STRIDE, Encoder, encode
 from asr.acoustic.neural.network import Network, bottlenecks
 from asr.acoustic.neural.training import HEAD, train_network
 from asr.acoustic.topology import SILENCE
-from asr.corpus import Utterance, read_audio, read_corpus
+from asr.corpus import Utterance, read_corpus
+from asr.corpus.audio.speech import read_utterance
 from asr.features.degradation import at_speed, degrade
 from asr.features.filterbank import FRAME_RATE
 from asr.kernels.arrays import Floats, Ints
@@ -134,11 +135,12 @@ def _encoded(ids: Sequence[str], copy: int, copies: _Copies) -> tuple[np.ndarray
     random = np.random.default_rng([zlib.crc32(ids[0].encode(errors="replace")), copy])
     everyone = list(copies.utterances.values())
     talkers = [
-        _samples(everyone[index]) for index in random.integers(len(everyone), size=_TALKERS * bool(copy))
+        read_utterance(everyone[index], RATE)
+        for index in random.integers(len(everyone), size=_TALKERS * bool(copy))
     ]
     embeddings, speeds = [], []
     for name in ids:
-        samples, speed = _samples(copies.utterances[name]), 1.0
+        samples, speed = read_utterance(copies.utterances[name], RATE), 1.0
         if copy:
             speed = round(random.uniform(*_SPEEDS), 2)
             samples = degrade(at_speed(samples, speed), random, talkers, _noises(copies.noises))
@@ -147,10 +149,10 @@ def _encoded(ids: Sequence[str], copy: int, copies: _Copies) -> tuple[np.ndarray
     return np.concatenate(embeddings), [len(own) for own in embeddings], speeds
 
 
-def _samples(utterance: Utterance) -> Floats:
-    return read_audio(utterance.audio, RATE, utterance.start, utterance.end, utterance.channel)
-
-
 @cache
 def _noises(folder: str) -> list[Floats]:
-    return [_samples(one) for one in read_corpus(Path(folder), need_text=False).utterances] if folder else []
+    return (
+        [read_utterance(one, RATE) for one in read_corpus(Path(folder), need_text=False).utterances]
+        if folder
+        else []
+    )

@@ -10,6 +10,7 @@ import soundfile
 from asr.alignment import Aligner
 from asr.bundled import DATA
 from asr.corpus import Utterance, audio_info, read_audio, read_corpus
+from asr.corpus.audio.speech import read_utterance
 from asr.export.formats import format_json
 from asr.export.recordings import AlignedUtterance, Recording
 from asr.stress.assessor import Assessor
@@ -90,7 +91,7 @@ class Answers:
         utterance = read_corpus(DATA / "demo/test").utterances[0]
         # Not the model's rate, so that the resampler is loaded too.
         rate, wav = 22050, io.BytesIO()
-        samples = read_audio(utterance.audio, rate, utterance.start, utterance.end)
+        samples = read_utterance(utterance, rate)
         soundfile.write(wav, samples, rate, format="WAV")
         # A wrong text takes the wider searches, and this one has a number and a word to guess.
         for text in (utterance.text or "", "21 zorblaxian photographers"):

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from asr.corpus.audio.reading import audio_duration, prepare_samples, read_audio, stream_audio
+from asr.corpus.records import Utterance
 from asr.kernels.arrays import Floats
 from lexicon.errors import InputError
 
@@ -55,6 +56,16 @@ def open_speech(
     return Speech(
         rate, None if is_long else read_audio(path, rate, start, end, channel), path, start, end, channel
     )
+
+
+def open_utterance(utterance: Utterance, rate: int) -> Speech:
+    """Its stretch of its audio file, from its speaker's own channel if there is one."""
+    return open_speech(utterance.audio, rate, utterance.start, utterance.end, utterance.channel)
+
+
+def read_utterance(utterance: Utterance, rate: int) -> Floats:
+    """The samples of `open_utterance`, however many they are."""
+    return read_audio(utterance.audio, rate, utterance.start, utterance.end, utterance.channel)
 
 
 def as_speech(audio: Path | str | np.ndarray, rate: int | None, target_rate: int) -> Speech:

@@ -7,7 +7,7 @@ import pytest
 import lexicon
 from asr.bundled import DATA
 from asr.corpus import Corpus, read_corpus
-from asr.corpus.audio import reading
+from asr.corpus.audio import reading, speech
 from asr.features import shards
 from asr.storage import keys
 from asr.study.folder import speech_key
@@ -61,7 +61,7 @@ def test_failed_features_are_tried_again_and_the_rest_reused(corpus, tmp_path, m
         return shards.extract_features(corpus, FRONT_ENDS[PRESETS["paper"].front_end](), tmp_path)
 
     with monkeypatch.context() as patch:
-        lose_decoder(patch, shards, "read_audio")
+        lose_decoder(patch, speech, "read_audio")
         first, failures = extract()
         state = keys.file_state(first[0].path)
         assert extract()[1] == failures and len(failures) == 3
@@ -75,7 +75,7 @@ def test_training_does_not_resume_from_stages_that_lacked_files(corpus, tmp_path
         return train(corpus, lexicon.english(), mixtures=[1], cache=cache).phone_counts
 
     with monkeypatch.context() as patch:
-        lose_decoder(patch, shards, "read_audio")
+        lose_decoder(patch, speech, "read_audio")
         partial = phone_counts(tmp_path)
     assert phone_counts(tmp_path) == phone_counts(None) != partial
 
